@@ -1,0 +1,1 @@
+//! The C ABI of the unwinder, as declared in `include/uwx.h`.

@@ -1,0 +1,4 @@
+//! An IA-64 stack unwinder for any host.
+
+#![no_std]
+#![forbid(unsafe_code)]
