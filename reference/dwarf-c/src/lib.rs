@@ -1,0 +1,1 @@
+//! The C ABI of `lockstep-dwarf`, declared in `include/libdwarf.h`.

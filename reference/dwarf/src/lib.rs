@@ -1,0 +1,3 @@
+//! A DWARF 2 producer.
+
+#![forbid(unsafe_code)]
