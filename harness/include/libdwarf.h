@@ -1,0 +1,1 @@
+../../reference/dwarf-c/include/libdwarf.h

@@ -1,0 +1,1 @@
+../../reference/uwx-c/include/uwx.h

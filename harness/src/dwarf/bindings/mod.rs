@@ -1,0 +1,9 @@
+//! What bindgen makes of `libdwarf.h`: types, constants, and `Functions`, the table of entry points.
+
+#![allow(dead_code, missing_docs, nonstandard_style, clippy::all)]
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+// Defines the symbols behind `Functions::linked`.
+use dwarf_c as _;
+
+include!("generated.rs");

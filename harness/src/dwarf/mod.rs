@@ -1,0 +1,3 @@
+//! The DWARF producer of elftoolchain's libdwarf.
+
+pub mod bindings;

@@ -1,0 +1,56 @@
+//! The line syntax that scenarios, known divergences and recordings share.
+//!
+//! ```text
+//! [repeat COUNT] [HANDLE =] KEYWORD VALUE... [NAME=VALUE]...   # comment
+//! ```
+//!
+//! An API declares its statements with [`statements!`](crate::statements), and gets their parser,
+//! their printer, shrinking and mutation from that.
+
+mod argument;
+mod document;
+mod handle;
+mod statement;
+mod words;
+
+pub use argument::{Argument, Bytes, hex, number};
+pub use document::{Document, Line, SyntaxError};
+pub use handle::{Handle, HandleId, Kind, Scope};
+pub use statement::{Arguments, Field, Role, Signature, Statement, parse, print};
+pub use words::{split, split_name};
+
+/// Quotes a user's text in a message: short, and with no control characters.
+pub fn quote(text: &str) -> String {
+    const LONGEST: usize = 40;
+    let shown: String = text.chars().take(LONGEST).collect();
+    let more = if shown.len() < text.len() { "..." } else { "" };
+    format!("`{}{more}`", printable(&shown))
+}
+
+/// Escapes the characters that a terminal would act on. Line ends and tabs stay.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && !matches!(c, '\n' | '\t') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// The message for a word that is none of the `known` ones, with the nearest if one is near.
+pub fn unknown<'a>(what: &str, word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const NEAR: f64 = 0.8;
+    let start: String = word.chars().take(64).collect::<String>().to_lowercase();
+    let nearest = known
+        .into_iter()
+        .map(|name| (strsim::jaro(&start, &name.to_lowercase()), name))
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|&(likeness, _)| likeness > NEAR);
+    match nearest {
+        Some((_, name)) => format!("unknown {what} {}; did you mean `{name}`?", quote(word)),
+        None => format!("unknown {what} {}", quote(word)),
+    }
+}

@@ -1,0 +1,3 @@
+//! HP's IA-64 unwinder, libuwx.
+
+pub mod bindings;

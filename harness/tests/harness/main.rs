@@ -1,0 +1,3 @@
+//! Tests of the harness and the `lockstep` command.
+
+mod bindings;
