@@ -1,3 +1,73 @@
 //! The DWARF producer of elftoolchain's libdwarf.
 
 pub mod bindings;
+mod call;
+mod choices;
+mod constants;
+mod event;
+mod library;
+pub mod tree;
+
+use arbitrary::Unstructured;
+
+pub use call::{Call, Dbg, Die, Expr, Fde, Ref, Text, section_index, section_symbol};
+pub use choices::{Breach, Handler, Output, Pointer};
+pub use constants::{At, Cfa, ErrorCode, Flags, Isa, Op, Tag};
+pub use event::{Event, Relocation};
+pub use library::Library;
+
+use crate::api::{Focus, Omissions};
+use crate::filter::Filters;
+use crate::listing::Listing;
+use crate::transcript::Recorder;
+use crate::{Api, Scenario, Transcript};
+
+/// The producer API.
+pub enum Dwarf {}
+
+impl Api for Dwarf {
+    const NAME: &'static str = "dwarf";
+    const UNITS: &'static str = "calls";
+    const JUDGE: &'static str = "gimli";
+
+    type Statement = Call;
+    type Event = Event;
+    type Library = Library;
+
+    fn reference() -> Library {
+        Library::reference()
+    }
+
+    fn recognises(library: &libloading::Library) -> bool {
+        library::is_libdwarf(library)
+    }
+
+    fn open(library: libloading::Library) -> anyhow::Result<Library> {
+        Library::open(library)
+    }
+
+    fn run(library: &Library, _: &Scenario<Self>, _: &mut Recorder<'_, Event>) {
+        _ = (&library.functions, library.linked);
+    }
+
+    fn generate(_: &mut Unstructured<'_>, _: Focus) -> arbitrary::Result<Scenario<Self>> {
+        Ok(Scenario::new(Vec::new()))
+    }
+
+    fn units(scenario: &Scenario<Self>) -> usize {
+        scenario.statements().len()
+    }
+
+    fn filter(_: &mut Scenario<Self>, _: &mut Filters) {}
+
+    fn decode(_: &Scenario<Self>, _: &Transcript<Self>) -> Listing {
+        Listing::default()
+    }
+
+    fn import(
+        _: &[u8],
+        _: &mut dyn FnMut(&str, Scenario<Self>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Omissions> {
+        Ok(Omissions::new())
+    }
+}
