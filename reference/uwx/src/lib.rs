@@ -2,3 +2,11 @@
 
 #![no_std]
 #![forbid(unsafe_code)]
+#![allow(dead_code, reason = "the stepping half of the crate is not here yet")]
+
+mod place;
+pub mod record;
+mod register;
+
+pub use place::{Location, Place};
+pub use register::Register;
