@@ -120,6 +120,17 @@ fn error_name(value: u16) -> Option<&'static str> {
         DW_DLE_ELF_SECT_ERR)
 }
 
+impl Isa {
+    /// The line table's minimum instruction length.
+    pub fn instruction_size(self) -> u64 {
+        match self.0 {
+            c::DW_ISA_X86 | c::DW_ISA_X86_64 => 1,
+            c::DW_ISA_ARM => 2,
+            _ => 4,
+        }
+    }
+}
+
 /// The flags of a producer, written as a list of `DW_DLC_` names and numbers: `[WRITE SIZE_64]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Flags(pub u64);
@@ -152,6 +163,15 @@ flags! {
 }
 
 impl Flags {
+    /// The pairs of flags that exclude each other. On a little-endian host the first of each is the
+    /// default.
+    pub const CHOICES: [[Self; 2]; 4] = [
+        [Self::SIZE_32, Self::SIZE_64],
+        [Self::TARGET_LITTLEENDIAN, Self::TARGET_BIGENDIAN],
+        [Self::STREAM_RELOCATIONS, Self::SYMBOLIC_RELOCATIONS],
+        [Self::ISA_MIPS, Self::ISA_IA64],
+    ];
+
     /// Whether all of `flags` are set.
     pub fn has(self, flags: Self) -> bool {
         self.0 & flags.0 == flags.0
@@ -177,6 +197,29 @@ impl Flags {
     pub fn isa(self) -> Isa {
         let ia64 = self.has(Self::ISA_IA64);
         Isa(if ia64 { c::DW_ISA_IA64 } else { c::DW_ISA_MIPS })
+    }
+
+    /// Whether `dwarf_producer_init` accepts these flags.
+    pub fn valid(self) -> bool {
+        let conflicts = Self::CHOICES
+            .iter()
+            .any(|&[one, other]| self.has(one | other));
+        self.has(Self::WRITE) && !self.has(Self::READ) && !self.has(Self::RDWR) && !conflicts
+    }
+
+    /// The highest symbol that a relocation has room for.
+    pub fn highest_symbol(self) -> u64 {
+        match self.address_size() {
+            _ if self.symbolic() => u64::MAX,
+            4 => 0xff_ffff,
+            _ => 0xffff_ffff,
+        }
+    }
+
+    /// Whether there is a relocation as wide as an address. A 32-bit ISA has none of 8 bytes.
+    pub fn relocates_addresses(self, isa: Isa) -> bool {
+        let narrow = matches!(isa.0, c::DW_ISA_X86 | c::DW_ISA_ARM);
+        self.symbolic() || self.address_size() == 4 || !narrow
     }
 
     fn parse_one(word: &str, scope: &Scope) -> Result<Self, String> {

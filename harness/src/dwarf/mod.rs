@@ -4,8 +4,12 @@ pub mod bindings;
 mod call;
 mod choices;
 mod constants;
+mod driver;
 mod event;
+mod generate;
 mod library;
+mod operands;
+mod prototypes;
 pub mod tree;
 
 use arbitrary::Unstructured;
@@ -15,6 +19,7 @@ pub use choices::{Breach, Handler, Output, Pointer};
 pub use constants::{At, Cfa, ErrorCode, Flags, Isa, Op, Tag};
 pub use event::{Event, Relocation};
 pub use library::Library;
+pub use operands::{Operand, fits};
 
 use crate::api::{Focus, Omissions};
 use crate::filter::Filters;
@@ -46,12 +51,12 @@ impl Api for Dwarf {
         Library::open(library)
     }
 
-    fn run(library: &Library, _: &Scenario<Self>, _: &mut Recorder<'_, Event>) {
-        _ = (&library.functions, library.linked);
+    fn run(library: &Library, scenario: &Scenario<Self>, recorder: &mut Recorder<'_, Event>) {
+        driver::run(library, scenario, recorder);
     }
 
-    fn generate(_: &mut Unstructured<'_>, _: Focus) -> arbitrary::Result<Scenario<Self>> {
-        Ok(Scenario::new(Vec::new()))
+    fn generate(source: &mut Unstructured<'_>, focus: Focus) -> arbitrary::Result<Scenario<Self>> {
+        Ok(generate::generate(source, focus))
     }
 
     fn units(scenario: &Scenario<Self>) -> usize {

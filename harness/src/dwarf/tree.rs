@@ -38,6 +38,12 @@ impl Link {
         }
     }
 
+    /// The link as a call's `[parent, child, left, right]`.
+    pub fn arguments(self) -> [Ref<Die>; 4] {
+        let kinds = [Self::Parent, Self::Child, Self::Left, Self::Right];
+        kinds.map(|kind| Some(self.other()).filter(|&other| kind(other) == self))
+    }
+
     /// The DIE that is linked to.
     pub fn other(self) -> Handle<Die> {
         let (Self::Parent(other) | Self::Child(other) | Self::Left(other) | Self::Right(other)) =
