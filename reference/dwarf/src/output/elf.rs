@@ -1,0 +1,138 @@
+//! ELF relocation entries, by the processor supplements to the System V ABI.
+
+use super::placement::SectionSymbols;
+use super::relocation::{Packed, Relocations};
+use crate::{
+    AddressSize, Config, Endian, Error, Isa, Relocation, RelocationStyle, Result, SectionKind,
+    Symbol,
+};
+
+/// The layout of an entry. Its number is its size.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Rel32 = 8,
+    Rela32 = 12,
+    Rela64 = 24,
+}
+
+impl Format {
+    #[inline]
+    pub fn of(config: Config) -> Self {
+        match (config.address_size, config.relocations, config.isa) {
+            (AddressSize::Bits64, ..) => Self::Rela64,
+            (_, RelocationStyle::Symbolic, _) | (.., Isa::Arm | Isa::Mips | Isa::X86) => {
+                Self::Rel32
+            }
+            _ => Self::Rela32,
+        }
+    }
+
+    #[inline]
+    pub fn kind(self) -> SectionKind {
+        if self == Self::Rel32 {
+            SectionKind::Rel
+        } else {
+            SectionKind::Rela
+        }
+    }
+}
+
+impl SectionKind {
+    /// The `sh_type` of such a section.
+    #[inline]
+    pub fn elf_type(self) -> u32 {
+        match self {
+            Self::Data => 1,
+            Self::Rela => 4,
+            Self::Rel => 9,
+        }
+    }
+}
+
+impl Config {
+    /// The type of the ELF relocation that puts an absolute address in a field of `size` bytes.
+    #[inline]
+    pub fn elf_relocation_type(self, size: u8) -> Result<u32> {
+        let (four, eight) = match self.isa {
+            Isa::Arm => (2, None),         // R_ARM_ABS32
+            Isa::X86 => (1, None),         // R_386_32
+            Isa::X86_64 => (10, Some(1)),  // R_X86_64_32, _64
+            Isa::Mips => (2, Some(18)),    // R_MIPS_32, _64
+            Isa::PowerPc => (1, Some(38)), // R_PPC_ADDR32, R_PPC64_ADDR64
+            Isa::Sparc => (23, Some(54)),  // R_SPARC_UA32, _UA64
+            Isa::RiscV => (1, Some(2)),    // R_RISCV_32, _64
+            Isa::Aarch64 => match self.address_size {
+                AddressSize::Bits32 => (1, None),        // R_AARCH64_P32_ABS32
+                AddressSize::Bits64 => (258, Some(257)), // R_AARCH64_ABS32, _ABS64
+            },
+            Isa::Ia64 => match self.endian {
+                Endian::Big => (0x24, Some(0x26)),    // R_IA64_DIR32MSB, _DIR64MSB
+                Endian::Little => (0x25, Some(0x27)), // R_IA64_DIR32LSB, _DIR64LSB
+            },
+        };
+        match (size, eight) {
+            (4, _) => Ok(four),
+            (8, Some(eight)) => Ok(eight),
+            _ => Err(Error::NoRelocationType {
+                isa: self.isa,
+                size,
+            }),
+        }
+    }
+
+    /// The `r_info` of an entry.
+    #[inline]
+    fn elf_info(self, symbol: Symbol, kind: u32) -> Result<u64> {
+        let (symbol_bits, kind_bits) = match self.address_size {
+            AddressSize::Bits32 => (24, 8),
+            AddressSize::Bits64 => (32, 32),
+        };
+        if symbol.0 >> symbol_bits != 0 {
+            return Err(Error::SymbolTooWide(symbol));
+        }
+        Ok(match (self.isa, self.address_size, self.endian) {
+            // MIPS64 has a 32-bit symbol and then four bytes, the type last, in either byte order.
+            (Isa::Mips, AddressSize::Bits64, Endian::Little) => (u64::from(kind) << 56) + symbol.0,
+            _ => (symbol.0 << kind_bits) + u64::from(kind),
+        })
+    }
+}
+
+/// Turns relocations into an ELF section where they lie, and moves addends out of `data` if it takes them.
+pub(super) fn encode(
+    relocations: Relocations,
+    data: &mut [u8],
+    symbols: &SectionSymbols,
+    config: Config,
+) -> Result<Vec<u8>> {
+    let format = Format::of(config);
+    let word_size = config.address_size.bytes();
+    let types = [4, 8].map(|size| config.elf_relocation_type(size));
+    let count = relocations.0.len() as usize;
+    let mut bytes = relocations.0.into_vec().into_flattened().into_flattened();
+    for index in 0..count {
+        let packed: &Packed = &bytes.as_chunks().0.as_chunks().0[index];
+        let Relocation {
+            offset,
+            size,
+            target,
+            addend,
+            ..
+        } = Relocation::unpack(packed);
+        let info = config.elf_info(symbols.resolve(target), types[usize::from(size == 8)]?)?;
+        // What spills past a small entry lands on packed ones that have been read, and is overwritten.
+        let entry = &mut bytes[index * format as usize..][..size_of::<Packed>()];
+        for (position, word) in [offset.into(), info, addend].into_iter().enumerate() {
+            entry[position * usize::from(word_size)..][..8]
+                .copy_from_slice(&config.endian.encode(word, word_size));
+        }
+        if format != Format::Rel32 {
+            // Two halves, which are one for a 4-byte field: cheaper than a fill of unknown size.
+            let field = &mut data[offset as usize..][..size.into()];
+            field[..4].fill(0);
+            field[usize::from(size) - 4..][..4].fill(0);
+        }
+    }
+    bytes.truncate(count * format as usize);
+    Ok(bytes)
+}

@@ -1,0 +1,100 @@
+//! Fields that a linker must complete.
+
+use crate::store::{Grown, Store};
+use crate::{SectionId, Symbol};
+
+/// What a relocation does to its field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocationKind {
+    /// The field is the target's address plus the addend.
+    Absolute,
+    /// The field is a length that starts at the target plus the addend. A
+    /// [`LengthEnd`](Self::LengthEnd) for the same field follows.
+    LengthStart,
+    /// The field is a length that ends at the target plus the addend.
+    LengthEnd,
+}
+
+/// What a relocation refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocationTarget {
+    /// A symbol of the caller's.
+    Symbol(Symbol),
+    /// The start of one of the producer's sections.
+    Section(SectionId),
+}
+
+impl From<Symbol> for RelocationTarget {
+    #[inline]
+    fn from(symbol: Symbol) -> Self {
+        Self::Symbol(symbol)
+    }
+}
+
+/// A field that a linker must complete. It holds the value that it would have if every target were 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// Where the field is in its section.
+    pub offset: u32,
+    /// The size of the field: 4 or 8.
+    pub size: u8,
+    /// What is done to the field.
+    pub kind: RelocationKind,
+    /// What it refers to.
+    pub target: RelocationTarget,
+    /// The offset from the target.
+    pub addend: u64,
+}
+
+/// A relocation in as many bytes as the largest ELF entry, which can thus take its place.
+pub(super) type Packed = [[u8; 8]; 3];
+
+impl Relocation {
+    #[inline]
+    fn pack(self) -> Packed {
+        let (is_section, target) = match self.target {
+            RelocationTarget::Symbol(symbol) => (false, symbol.0),
+            RelocationTarget::Section(section) => (true, section as u64),
+        };
+        let [a, b, c, d] = self.offset.to_ne_bytes();
+        let head = [a, b, c, d, self.size, self.kind as u8, is_section.into(), 0];
+        [head, target.to_ne_bytes(), self.addend.to_ne_bytes()]
+    }
+
+    #[inline]
+    pub(super) fn unpack(&[head, target, addend]: &Packed) -> Self {
+        use RelocationKind::*;
+        let [a, b, c, d, size, kind, is_section, _] = head;
+        let target = u64::from_ne_bytes(target);
+        Self {
+            offset: u32::from_ne_bytes([a, b, c, d]),
+            size,
+            kind: match kind {
+                0 => Absolute,
+                1 => LengthStart,
+                _ => LengthEnd,
+            },
+            target: match is_section {
+                0 => RelocationTarget::Symbol(Symbol(target)),
+                _ => RelocationTarget::Section(SectionId::ALL[target as usize]),
+            },
+            addend: u64::from_ne_bytes(addend),
+        }
+    }
+}
+
+/// The relocations of one section, in order of offset.
+#[derive(Debug, Default)]
+pub(crate) struct Relocations(pub(super) Store<Packed>);
+
+impl Relocations {
+    #[inline]
+    pub fn push(&mut self, relocation: Relocation) -> Grown {
+        self.0.push(relocation.pack())
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Relocation> {
+        self.0.as_slice().iter().map(Relocation::unpack)
+    }
+}
