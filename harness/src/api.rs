@@ -80,6 +80,19 @@ pub trait Api: Sized + 'static {
         Verdict::NotJudged("this API has no judge".into())
     }
 
+    /// A C program that makes the scenario's calls, and fails unless they give what is expected.
+    fn reproducer(_scenario: &Scenario<Self>, _expected: &Transcript<Self>) -> String {
+        String::new()
+    }
+
+    /// The output as a relocatable ELF object.
+    fn object(
+        _scenario: &Scenario<Self>,
+        _transcript: &Transcript<Self>,
+    ) -> anyhow::Result<Vec<u8>> {
+        anyhow::bail!("the {} API makes no object files", Self::NAME)
+    }
+
     /// Lifts what an ELF file holds for this API into scenarios, each given to `save` with a name.
     ///
     /// A file that holds nothing for this API is no error, and saves nothing.

@@ -2,17 +2,61 @@
 
 use std::collections::BTreeMap;
 
+use crate::known::Pattern;
+use crate::{Api, Scenario};
+
 /// The names of the divergences that apply, each with the number of times that it has acted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filters {
     catches: BTreeMap<String, u64>,
+    /// The filters that are data, each after the name of its divergence.
+    patterns: Vec<(String, Pattern)>,
 }
 
 impl Filters {
     /// Filters for the named divergences.
     pub fn new(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let catches = names.into_iter().map(|name| (name.into(), 0)).collect();
-        Self { catches }
+        let patterns = Vec::new();
+        Self { catches, patterns }
+    }
+
+    /// Adds a divergence, which also drops the statements that match the patterns.
+    pub fn add(&mut self, name: &str, patterns: &[Pattern]) {
+        self.catches.insert(name.to_owned(), 0);
+        let named = patterns
+            .iter()
+            .map(|pattern| (name.to_owned(), pattern.clone()));
+        self.patterns.extend(named);
+    }
+
+    /// The same filters, but for one.
+    pub fn without(&self, name: &str) -> Self {
+        let mut others = self.clone();
+        others.catches.remove(name);
+        others.patterns.retain(|(owner, _)| owner != name);
+        others
+    }
+
+    /// A scenario as it runs: steered round each of the divergences.
+    pub fn apply<A: Api>(&mut self, scenario: &Scenario<A>) -> Scenario<A> {
+        let mut scenario = scenario.clone();
+        if !self.patterns.is_empty() {
+            scenario.retain(|_, statement| {
+                let found = self
+                    .patterns
+                    .iter()
+                    .find(|(_, pattern)| pattern.matches(statement));
+                if let Some((name, _)) = found {
+                    *self.catches.entry(name.clone()).or_default() += 1;
+                }
+                found.is_none()
+            });
+        }
+        if !self.catches.is_empty() {
+            A::filter(&mut scenario, self);
+        }
+        scenario
     }
 
     /// Whether the divergence applies.
@@ -27,6 +71,11 @@ impl Filters {
             .get_mut(name)
             .map(|count| *count += 1)
             .is_some()
+    }
+
+    /// The number of catches so far.
+    pub fn total(&self) -> u64 {
+        self.catches.values().sum()
     }
 
     /// Each divergence with its catches, in order of name.

@@ -4,15 +4,33 @@
 //! it.
 
 pub mod api;
+mod apis;
+pub mod campaign;
+pub mod check;
+pub mod corpus;
+pub mod diff;
+pub mod difference;
 pub mod dwarf;
+pub mod failure;
+pub mod files;
 pub mod filter;
+pub mod finding;
+mod implementation;
+pub mod known;
 pub mod listing;
+pub mod pairing;
+pub mod recording;
+pub mod rig;
 pub mod scenario;
+pub mod shrink;
 pub mod symbols;
 pub mod text;
 pub mod transcript;
 pub mod uwx;
+pub mod worker;
 
 pub use api::Api;
+pub use apis::ApiName;
+pub use implementation::Implementation;
 pub use scenario::Scenario;
 pub use transcript::Transcript;

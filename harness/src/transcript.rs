@@ -36,12 +36,19 @@ pub enum Cause {
     Hang,
 }
 
-impl fmt::Display for Cause {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
+impl Cause {
+    /// Its name in reports and files.
+    pub fn as_str(self) -> &'static str {
+        match self {
             Self::Crash => "crash",
             Self::Hang => "hang",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.as_str())
     }
 }
 

@@ -50,7 +50,6 @@ impl<'a> Document<'a> {
 
     /// Checks the first line.
     pub fn open(format: &str, text: &'a str) -> Result<Self, SyntaxError> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let empty = Line {
             number: 1,
             text: "",
@@ -84,8 +83,9 @@ impl<'a> Document<'a> {
     }
 }
 
-/// Lines may end in LF, CR LF or CR.
-fn significant_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+/// The lines of a text, which may start with a byte order mark and end them in LF, CR LF or CR.
+pub fn significant_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let lines = text.lines().flat_map(|line| line.split('\r'));
     (1..)
         .zip(lines.map(str::trim))

@@ -14,9 +14,9 @@ mod statement;
 mod words;
 
 pub use argument::{Argument, Bytes, hex, number};
-pub use document::{Document, Line, SyntaxError};
+pub use document::{Document, Line, SyntaxError, significant_lines};
 pub use handle::{Handle, HandleId, Kind, Scope};
-pub use statement::{Arguments, Field, Role, Signature, Statement, parse, print};
+pub use statement::{Arguments, Field, Role, Signature, Statement, parse, print, signature};
 pub use words::{split, split_name};
 
 /// Quotes a user's text in a message: short, and with no control characters.

@@ -118,19 +118,23 @@ impl Arguments<'_> {
     }
 }
 
+/// The signature of the statement with this keyword, in any letter case.
+pub fn signature<S: Statement>(keyword: &str) -> Result<&'static Signature, String> {
+    let mut signatures = S::SIGNATURES.iter();
+    let found = signatures.find(|signature| signature.keyword.eq_ignore_ascii_case(keyword));
+    found.ok_or_else(|| {
+        unknown(
+            "statement",
+            keyword,
+            S::SIGNATURES.iter().map(|s| s.keyword),
+        )
+    })
+}
+
 /// Reads one statement from its words.
 pub fn parse<S: Statement>(words: &[&str], scope: &mut Scope) -> Result<S, String> {
     let (result, keyword, rest) = split_head(words)?;
-    let signature = S::SIGNATURES
-        .iter()
-        .find(|signature| signature.keyword.eq_ignore_ascii_case(keyword))
-        .ok_or_else(|| {
-            unknown(
-                "statement",
-                keyword,
-                S::SIGNATURES.iter().map(|s| s.keyword),
-            )
-        })?;
+    let signature = signature::<S>(keyword)?;
     let with_usage = |cause: String| format!("{cause}\n  usage: {signature}");
 
     let names = || signature.required.iter().chain(signature.optional).copied();

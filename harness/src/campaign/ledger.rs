@@ -1,0 +1,258 @@
+//! What the threads of a campaign share: the work to do, and the results in order.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+use std::time::Duration;
+
+use super::search::{Batch, Likeness, Searcher, Suspect};
+use super::store::{Entry, Store};
+use super::{Summary, blame};
+use crate::corpus::Source;
+use crate::failure::Failure;
+use crate::known::Catalogue;
+use crate::pairing::Pairing;
+use crate::rig::{Care, Tally, Test};
+use crate::{Api, ApiName};
+
+/// The fewest and the most cases in a batch. Batches start small, so that a common fault is
+/// reported at once.
+const BATCH: (u64, u64) = (16, 512);
+
+pub enum Task<A: Api> {
+    Search {
+        cases: Range<u64>,
+        found: BTreeSet<String>,
+    },
+    Shrink {
+        ticket: u64,
+        suspect: Suspect<A>,
+    },
+}
+
+pub struct Ledger<A: Api> {
+    pub summary: Summary,
+    store: Store,
+    /// The cases that no thread has taken.
+    untaken: Range<u64>,
+    /// The first case whose batch has not been entered, and the batches that wait for that one.
+    next_batch: u64,
+    batches: BTreeMap<u64, Batch<A>>,
+    /// The first case that a later campaign has to run.
+    next_case: u64,
+    /// How many suspects of each sort there have been.
+    seen: HashMap<Likeness, u64>,
+    to_shrink: VecDeque<(u64, Suspect<A>)>,
+    /// The tickets that have been given out and not entered, and the results that wait for one.
+    tickets: Range<u64>,
+    shrunk: BTreeMap<u64, (Suspect<A>, Option<Failure<A>>)>,
+    /// One for each of the summary's findings.
+    entries: Vec<Entry>,
+}
+
+impl<A: Api> Ledger<A> {
+    pub fn new(store: Store, seed: Option<u64>, cases: Option<u64>) -> Self {
+        // A seed that is short enough to type.
+        let random = || u64::from(RandomState::new().hash_one(()) as u32);
+        let seed = seed.or(store.last_seed()).unwrap_or_else(random);
+        let first_case = store.next_case(seed);
+        Self {
+            summary: Summary {
+                api: ApiName::of::<A>(),
+                seed,
+                first_case,
+                seconds: 0.0,
+                unit: A::UNITS,
+                tally: Tally::default(),
+                failures: 0,
+                findings: Vec::new(),
+                gone: Vec::new(),
+                pending: Vec::new(),
+            },
+            store,
+            untaken: first_case..first_case.saturating_add(cases.unwrap_or(u64::MAX)),
+            next_batch: first_case,
+            batches: BTreeMap::new(),
+            next_case: first_case,
+            seen: HashMap::new(),
+            to_shrink: VecDeque::new(),
+            tickets: 0..0,
+            shrunk: BTreeMap::new(),
+            entries: Vec::new(),
+        }
+    }
+
+    /// Takes up what earlier campaigns left, and the divergences that only one library has.
+    pub fn resume(
+        &mut self,
+        searcher: &mut Searcher<'_, A>,
+        pairing: &Pairing,
+        catalogue: &Catalogue<A>,
+    ) -> anyhow::Result<()> {
+        let judging = pairing.baseline.is_none();
+        for entry in self.store.entries()? {
+            let scenario = Source::read(&entry.scenario())?.scenario()?;
+            let compare = pairing
+                .oracle
+                .is_some()
+                .then(|| Test::Compare(pairing.filters.clone()));
+            let mut tests = judging.then_some(Test::Judge).into_iter().chain(compare);
+            let failure = tests.find_map(|test| {
+                searcher
+                    .rig
+                    .examine(&scenario, &test, Care::Confirm)
+                    .transpose()
+            });
+            match failure.transpose()? {
+                Some(failure) => {
+                    self.summary.findings.push(entry.finding(&failure, pairing));
+                    self.entries.push(entry);
+                }
+                None => self.summary.gone.push(entry.folder),
+            }
+        }
+        let mut suspects = Vec::new();
+        for known in pairing
+            .one_sided
+            .iter()
+            .filter_map(|name| catalogue.get(name))
+        {
+            let test = Test::Compare(pairing.filters.clone());
+            suspects.extend(searcher.suspect(&known.example, test, Some(&known.name))?);
+        }
+        let pending = self.store.pending()?;
+        for path in &pending {
+            searcher.investigate(
+                &Source::read(path)?.scenario()?,
+                judging,
+                &self.found(),
+                &mut suspects,
+            )?;
+        }
+        suspects
+            .into_iter()
+            .try_for_each(|suspect| self.queue(suspect))?;
+        let mut settled = pending
+            .iter()
+            .filter(|path| !self.summary.pending.contains(path));
+        settled.try_for_each(|path| self.store.release(path))
+    }
+
+    /// The known divergences that have been reported.
+    fn found(&self) -> BTreeSet<String> {
+        self.entries
+            .iter()
+            .filter_map(|entry| entry.known.clone())
+            .collect()
+    }
+
+    /// Shrinking comes before searching.
+    pub fn next_task(&mut self, time_is_up: bool) -> Option<Task<A>> {
+        if let Some((ticket, suspect)) = self.to_shrink.pop_front() {
+            return Some(Task::Shrink { ticket, suspect });
+        }
+        let start = self.untaken.start;
+        let length = ((start - self.summary.first_case) / 4).clamp(BATCH.0, BATCH.1);
+        let cases = start..self.untaken.end.min(start.saturating_add(length));
+        if time_is_up || cases.is_empty() {
+            return None;
+        }
+        self.untaken.start = cases.end;
+        Some(Task::Search {
+            cases,
+            found: self.found(),
+        })
+    }
+
+    pub fn searched(&mut self, batch: Batch<A>) -> anyhow::Result<()> {
+        self.batches.insert(batch.cases.start, batch);
+        while let Some(batch) = self.batches.remove(&self.next_batch) {
+            self.next_batch = batch.cases.end;
+            for suspect in batch.suspects {
+                if self.is_worth_shrinking(&suspect) {
+                    self.queue(suspect)?;
+                }
+            }
+            if let Some((tally, failures)) = batch.counts {
+                self.summary.tally += tally;
+                self.summary.failures += failures;
+                if self.next_case == batch.cases.start {
+                    self.next_case = batch.cases.end;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Of suspects that look alike, ever fewer are shrunk: one fault cannot flood the campaign,
+    /// and another that looks like it still gets its turn.
+    fn is_worth_shrinking(&mut self, suspect: &Suspect<A>) -> bool {
+        let seen = self.seen.entry(suspect.likeness.clone()).or_default();
+        *seen += 1;
+        let costly = suspect.hangs || matches!(suspect.likeness, Likeness::Known(_));
+        seen.is_power_of_two() && (!costly || seen.ilog2().is_multiple_of(4))
+    }
+
+    /// A suspect is on disk before it is shrunk, so that a kill cannot lose it.
+    fn queue(&mut self, suspect: Suspect<A>) -> anyhow::Result<()> {
+        self.summary
+            .pending
+            .push(self.store.hold(&suspect.scenario)?);
+        self.to_shrink.push_back((self.tickets.end, suspect));
+        self.tickets.end += 1;
+        Ok(())
+    }
+
+    pub fn shrunk(
+        &mut self,
+        ticket: u64,
+        suspect: Suspect<A>,
+        failure: Option<Failure<A>>,
+        pairing: &Pairing,
+    ) -> anyhow::Result<()> {
+        self.shrunk.insert(ticket, (suspect, failure));
+        while let Some((suspect, failure)) = self.shrunk.remove(&self.tickets.start) {
+            self.tickets.start += 1;
+            match (failure, suspect.likeness) {
+                (Some(failure), Likeness::Known(name)) => {
+                    self.enter(&failure, vec![name.clone()], Some(name), pairing)?
+                }
+                (Some(failure), Likeness::Seen(..)) => {
+                    self.enter(&failure, blame::causes(&failure), None, pairing)?
+                }
+                (None, _) => self.summary.tally.unrepeated += 1,
+            }
+            let held = self.summary.pending.remove(0);
+            if !self.summary.pending.contains(&held) {
+                self.store.release(&held)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a shrunk failure a new finding, or a variant of the one with the same cause.
+    fn enter(
+        &mut self,
+        failure: &Failure<A>,
+        causes: Vec<String>,
+        known: Option<String>,
+        pairing: &Pairing,
+    ) -> anyhow::Result<()> {
+        let mut entries = self.entries.iter_mut();
+        if let Some(entry) =
+            entries.find(|entry| causes.iter().any(|cause| entry.causes.contains(cause)))
+        {
+            return entry.add_variant(&failure.scenario, causes);
+        }
+        let (entry, finding) = self.store.add(failure, causes, known, pairing)?;
+        self.entries.push(entry);
+        self.summary.findings.push(finding);
+        Ok(())
+    }
+
+    /// Notes the time, and now and then saves how far the campaign has come.
+    pub fn tick(&mut self, elapsed: Duration, is_last: bool) -> anyhow::Result<()> {
+        self.summary.seconds = elapsed.as_secs_f64();
+        self.store.save(&self.summary, self.next_case, is_last)
+    }
+}

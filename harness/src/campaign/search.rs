@@ -1,0 +1,204 @@
+//! One thread's search for failing cases.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arbitrary::Unstructured;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+use crate::api::{Focus, Verdict};
+use crate::failure::{Failure, Symptom};
+use crate::pairing::Pairing;
+use crate::rig::{Care, Rig, SHORT_LIMIT, Tally, Test};
+use crate::shrink::Goal;
+use crate::{Api, Scenario};
+
+/// The random bytes that a generator gets for one case.
+const ENTROPY: usize = 16 << 10;
+
+/// The case with this number in the campaign with this seed.
+pub fn generate<A: Api>(seed: u64, case: u64, focus: Focus) -> arbitrary::Result<Scenario<A>> {
+    let stream = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
+    let mut bytes = [0; ENTROPY];
+    Xoshiro256PlusPlus::seed_from_u64(stream.wrapping_add(case)).fill_bytes(&mut bytes);
+    A::generate(&mut Unstructured::new(&bytes), focus)
+}
+
+/// A scenario that has failed alone in a fresh worker.
+pub struct Suspect<A: Api> {
+    pub scenario: Scenario<A>,
+    pub goal: Goal,
+    pub likeness: Likeness,
+    pub hangs: bool,
+}
+
+/// What suspects with the same cause tend to share before they are shrunk.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Likeness {
+    /// It fails without the filter of this known divergence, and passes with it.
+    Known(String),
+    /// How it shows, and the keyword of the statement that seems to blame.
+    Seen(Symptom, &'static str),
+}
+
+/// The results of a run of cases.
+pub struct Batch<A: Api> {
+    pub cases: Range<u64>,
+    /// The counts and the number of failing cases, unless it was stopped before its end.
+    pub counts: Option<(Tally, u64)>,
+    pub suspects: Vec<Suspect<A>>,
+}
+
+pub struct Searcher<'a, A: Api> {
+    pub rig: Rig<A>,
+    pairing: &'a Pairing,
+    seed: u64,
+    /// Set once a hang has lasted for the full limit. After that the short limit is believed.
+    trusts_hangs: &'a AtomicBool,
+}
+
+impl<'a, A: Api> Searcher<'a, A> {
+    pub fn new(pairing: &'a Pairing, seed: u64, trusts_hangs: &'a AtomicBool) -> Self {
+        let rig = pairing.rig();
+        Self {
+            rig,
+            pairing,
+            seed,
+            trusts_hangs,
+        }
+    }
+
+    /// Runs cases. `found` names the known divergences that need no more suspects.
+    pub fn search(
+        &mut self,
+        cases: Range<u64>,
+        found: &BTreeSet<String>,
+        stop: &dyn Fn() -> bool,
+    ) -> anyhow::Result<Batch<A>> {
+        let focus = if self.pairing.oracle.is_some() {
+            Focus::Everything
+        } else {
+            Focus::Judgeable
+        };
+        let scenarios = cases.clone().map(|case| generate(self.seed, case, focus));
+        let scenarios: Vec<_> = scenarios.collect::<Result<_, _>>()?;
+        let mut batch = Batch {
+            cases,
+            counts: None,
+            suspects: Vec::new(),
+        };
+
+        // What a library has run before may change what it does, so that must not depend on threads.
+        self.rig.refresh();
+        let (filters, judging) = (&self.pairing.filters, self.pairing.baseline.is_none());
+        let Some((screenings, mut tally)) =
+            self.rig
+                .screen(&scenarios, filters, judging, SHORT_LIMIT, stop)?
+        else {
+            return Ok(batch);
+        };
+        let mut failures = 0;
+        for (scenario, screening) in scenarios.iter().zip(screenings) {
+            let convicted = matches!(screening.verdict, Some(Verdict::Wrong { .. }));
+            if !convicted && !screening.differs {
+                continue;
+            }
+            if stop() {
+                return Ok(batch);
+            }
+            match self.investigate(scenario, convicted, found, &mut batch.suspects)? {
+                true => failures += 1,
+                false => tally.unrepeated += 1,
+            }
+        }
+        batch.counts = Some((tally, failures));
+        Ok(batch)
+    }
+
+    /// Looks again at a scenario that seems to fail, and says whether it does.
+    pub fn investigate(
+        &mut self,
+        scenario: &Scenario<A>,
+        ask_judge: bool,
+        found: &BTreeSet<String>,
+        suspects: &mut Vec<Suspect<A>>,
+    ) -> anyhow::Result<bool> {
+        let before = suspects.len();
+        if ask_judge {
+            suspects.extend(self.suspect(scenario, Test::Judge, None)?);
+        }
+        if self.pairing.oracle.is_none() || suspects.len() > before {
+            return Ok(suspects.len() > before);
+        }
+        let all = &self.pairing.known_filters;
+        if self.pairing.filters == *all {
+            suspects.extend(self.suspect(scenario, Test::Compare(all.clone()), None)?);
+            return Ok(suspects.len() > before);
+        }
+
+        // With filtering off, one defect would hide the next. So take them one at a time.
+        let mut counted = all.clone();
+        if self
+            .rig
+            .try_both_sides(scenario, &mut counted, Care::Quick)?
+            .is_some()
+            && let Some(unknown) = self.suspect(scenario, Test::Compare(all.clone()), None)?
+        {
+            suspects.push(unknown);
+            return Ok(true);
+        }
+        let caught = counted
+            .catches()
+            .filter(|&(name, count)| count > 0 && !self.pairing.dialect_filters.applies(name));
+        let caught: Vec<_> = caught.map(|(name, _)| name).collect();
+        for name in caught.iter().filter(|&&name| !found.contains(name)) {
+            suspects.extend(self.suspect(
+                scenario,
+                Test::Compare(all.without(name)),
+                Some(name),
+            )?);
+        }
+        Ok(!caught.is_empty())
+    }
+
+    /// Puts a scenario to a test alone in a fresh worker.
+    pub fn suspect(
+        &mut self,
+        scenario: &Scenario<A>,
+        test: Test,
+        known: Option<&str>,
+    ) -> anyhow::Result<Option<Suspect<A>>> {
+        let mut failure = self.rig.examine(scenario, &test, Care::Alone)?;
+        if failure.as_ref().is_some_and(Failure::hangs)
+            && !self.trusts_hangs.load(Ordering::Relaxed)
+        {
+            failure = self.rig.examine(scenario, &test, Care::Confirm)?;
+            self.trusts_hangs.fetch_or(
+                failure.as_ref().is_some_and(Failure::hangs),
+                Ordering::Relaxed,
+            );
+        }
+        Ok(failure.map(|failure| {
+            let (symptom, likeness) = match known {
+                Some(name) => (None, Likeness::Known(name.to_owned())),
+                None => {
+                    let culprit =
+                        failure.keyword(failure.with_hunks(|hunks| failure.culprit(hunks)));
+                    (
+                        Some(failure.symptom()),
+                        Likeness::Seen(failure.symptom(), culprit),
+                    )
+                }
+            };
+            let (goal, hangs) = (Goal { test, symptom }, failure.hangs());
+            Suspect {
+                scenario: failure.scenario,
+                goal,
+                likeness,
+                hangs,
+            }
+        }))
+    }
+}

@@ -1,0 +1,310 @@
+//! A campaign's folder.
+//!
+//! ```text
+//! campaign.json          how far each seed has come, and progress over time
+//! progress.svg           a plot of that progress
+//! pending/*.scenario     failing cases that wait to be shrunk
+//! CAUSE/                 one finding:
+//!   shrunk.scenario  report.txt  reproducer.c  finding.json  also-*.scenario
+//! ```
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Summary;
+use crate::corpus::Kind;
+use crate::failure::Failure;
+use crate::files::{self, Existing};
+use crate::finding::Finding;
+use crate::pairing::Pairing;
+use crate::{Api, ApiName, Scenario};
+
+/// The version of the two JSON files.
+const VERSION: u32 = 1;
+const STATE: &str = "campaign.json";
+const PENDING: &str = "pending";
+const ENTRY: &str = "finding.json";
+const SCENARIO: &str = "shrunk.scenario";
+/// Past this many samples, every other one is dropped.
+const MAX_SAMPLES: usize = 1000;
+
+/// The totals of all the campaigns in a folder, at one moment.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Sample {
+    /// The time spent.
+    pub seconds: f64,
+    /// The cases run.
+    pub cases: u64,
+    /// The findings.
+    pub findings: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State {
+    version: u32,
+    api: ApiName,
+    last_seed: Option<u64>,
+    /// For each seed, the first case that has not been run.
+    next_case: BTreeMap<u64, u64>,
+    progress: Vec<Sample>,
+}
+
+pub struct Store {
+    folder: PathBuf,
+    state: State,
+    /// The totals when this campaign began.
+    before: Sample,
+    /// Keeps other campaigns out, until this process ends.
+    _lock: File,
+}
+
+/// One finding's folder, and what `finding.json` holds for a later campaign.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    version: u32,
+    /// The names for its cause.
+    pub causes: Vec<String>,
+    /// The known divergence that it is an instance of.
+    pub known: Option<String>,
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Store {
+    pub fn open(folder: &Path, api: ApiName) -> anyhow::Result<Self> {
+        let shown = folder.display();
+        let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
+        let lock = lock.with_context(|| format!("cannot use the folder {shown}"))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!("another campaign is running in {shown}; give a different --out")
+            }
+            other => other.with_context(|| format!("cannot lock {shown}"))?,
+        }
+        let state = match folder.join(STATE) {
+            path if path.exists() => read_json(&path)?,
+            _ => State {
+                version: VERSION,
+                api,
+                last_seed: None,
+                next_case: BTreeMap::new(),
+                progress: Vec::new(),
+            },
+        };
+        ensure!(
+            state.api == api,
+            "{shown} holds a campaign of the {} API; give a different --out",
+            state.api
+        );
+        let (folder, before) = (
+            folder.to_owned(),
+            state.progress.last().copied().unwrap_or_default(),
+        );
+        Ok(Self {
+            folder,
+            state,
+            before,
+            _lock: lock,
+        })
+    }
+
+    pub fn last_seed(&self) -> Option<u64> {
+        self.state.last_seed
+    }
+
+    pub fn next_case(&self, seed: u64) -> u64 {
+        self.state.next_case.get(&seed).copied().unwrap_or_default()
+    }
+
+    /// Saves the progress, unless that was done less than a second ago and there is more to come.
+    pub fn save(&mut self, summary: &Summary, next_case: u64, is_last: bool) -> anyhow::Result<()> {
+        let sample = Sample {
+            seconds: self.before.seconds + summary.seconds,
+            cases: self.before.cases + summary.tally.cases,
+            findings: summary.findings.len(),
+        };
+        let progress = &mut self.state.progress;
+        let interval = f64::max(1.0, 2.0 * sample.seconds / MAX_SAMPLES as f64);
+        if !is_last
+            && progress.last().is_some_and(|last| {
+                sample.seconds < last.seconds + interval && sample.findings == last.findings
+            })
+        {
+            return Ok(());
+        }
+        if progress.len() >= MAX_SAMPLES {
+            *progress = progress.iter().copied().step_by(2).collect();
+        }
+        progress.push(sample);
+        self.state.last_seed = Some(summary.seed);
+        self.state.next_case.insert(summary.seed, next_case);
+        files::write(
+            &self.folder.join(STATE),
+            serde_json::to_vec(&self.state)?,
+            Existing::Replace,
+        )
+    }
+
+    /// Keeps a failing scenario until it is released.
+    pub fn hold<A: Api>(&self, scenario: &Scenario<A>) -> anyhow::Result<PathBuf> {
+        let text = scenario.to_string();
+        let path = self
+            .folder
+            .join(PENDING)
+            .join(&files::sha256(&text)[..16])
+            .with_extension(Kind::Scenario.extension());
+        files::write(&path, text, Existing::Replace)?;
+        Ok(path)
+    }
+
+    pub fn release(&self, held: &Path) -> anyhow::Result<()> {
+        fs::remove_file(held).with_context(|| format!("cannot remove {}", held.display()))?;
+        // This fails while others are held.
+        _ = fs::remove_dir(self.folder.join(PENDING));
+        Ok(())
+    }
+
+    /// The scenarios that an earlier campaign held and did not release.
+    pub fn pending(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let mut paths = list(&self.folder.join(PENDING))?;
+        paths.retain(|path| {
+            path.extension()
+                .is_some_and(|found| found == Kind::Scenario.extension())
+        });
+        Ok(paths)
+    }
+
+    /// The findings of earlier campaigns.
+    pub fn entries(&self) -> anyhow::Result<Vec<Entry>> {
+        let folders = list(&self.folder)?
+            .into_iter()
+            .filter(|folder| folder.join(ENTRY).exists());
+        folders
+            .map(|folder| {
+                Ok(Entry {
+                    folder: folder.clone(),
+                    ..read_json(&folder.join(ENTRY))?
+                })
+            })
+            .collect()
+    }
+
+    /// Writes a new finding's folder. It counts once its last file, `finding.json`, is there.
+    pub fn add<A: Api>(
+        &self,
+        failure: &Failure<A>,
+        causes: Vec<String>,
+        known: Option<String>,
+        pairing: &Pairing,
+    ) -> anyhow::Result<(Entry, Finding)> {
+        let stem = slug(&causes[0]);
+        let mut names =
+            std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}-{count}")));
+        let folder =
+            names.find_map(|name| Some(self.folder.join(name)).filter(|folder| !folder.exists()));
+        let entry = Entry {
+            version: VERSION,
+            causes,
+            known,
+            folder: folder.expect("there is no end of names"),
+        };
+        let finding = entry.finding(failure, pairing);
+        let report = anstream::adapter::strip_str(&finding.to_string()).to_string();
+        for (name, contents) in [
+            (SCENARIO, failure.scenario.to_string()),
+            ("report.txt", report),
+            (
+                "reproducer.c",
+                A::reproducer(&failure.scenario, &failure.expected),
+            ),
+        ] {
+            files::write(&entry.folder.join(name), contents, Existing::Keep)?;
+        }
+        entry.save()?;
+        Ok((entry, finding))
+    }
+}
+
+impl Entry {
+    pub fn scenario(&self) -> PathBuf {
+        self.folder.join(SCENARIO)
+    }
+
+    pub fn finding<A: Api>(&self, failure: &Failure<A>, pairing: &Pairing) -> Finding {
+        let finding = Finding::new(failure, &self.scenario().to_string_lossy(), pairing);
+        Finding {
+            known: self.known.clone(),
+            ..finding
+        }
+    }
+
+    /// Keeps another way to bring out the same fault, if it is blamed on something new.
+    pub fn add_variant<A: Api>(
+        &mut self,
+        scenario: &Scenario<A>,
+        mut causes: Vec<String>,
+    ) -> anyhow::Result<()> {
+        causes.retain(|cause| !self.causes.contains(cause));
+        let Some(first) = causes.first() else {
+            return Ok(());
+        };
+        let path = self.folder.join(format!(
+            "also-{}.{}",
+            slug(first),
+            Kind::Scenario.extension()
+        ));
+        if !path.exists() {
+            files::write(&path, scenario.to_string(), Existing::Keep)?;
+        }
+        self.causes.extend(causes);
+        self.save()
+    }
+
+    fn save(&self) -> anyhow::Result<()> {
+        files::write(
+            &self.folder.join(ENTRY),
+            serde_json::to_vec_pretty(self)?,
+            Existing::Replace,
+        )
+    }
+}
+
+/// A cause as a file's name.
+fn slug(cause: &str) -> String {
+    let words = cause.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
+}
+
+/// What is in a folder, in order. A missing folder is empty.
+fn list(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    let paths =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<_> = paths.with_context(|| format!("cannot read {}", folder.display()))?;
+    paths.sort();
+    Ok(paths)
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+    let text = files::read_text(path)?;
+    let parse = || {
+        let value: serde_json::Value = serde_json::from_str(&text)?;
+        ensure!(
+            value["version"] == VERSION,
+            "this release reads version {VERSION} of the format, not {}",
+            value["version"]
+        );
+        Ok(serde_json::from_str(&text)?)
+    };
+    parse().with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,115 @@
+//! `lockstep record`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use lockstep::corpus::{Corpus, Kind};
+use lockstep::files::{self, MAX_BINARY_BYTES};
+use lockstep::pairing::Pairing;
+use lockstep::recording::Recording;
+use lockstep::text::printable;
+use lockstep::worker::{Program, Worker};
+use lockstep::{Api, Implementation, with_api};
+
+use super::Status;
+use super::options::{Comparing, Force};
+use super::terminal::{self, count};
+
+/// Record what an oracle gives, so that `check` can run where the library is absent
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  lockstep record my-corpus --oracle build/libuwx.so && lockstep check my-corpus")]
+pub struct Arguments {
+    /// Scenarios and known divergences, or folders of them [default: the built-in corpus]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The shared library to record
+    #[arg(long, value_name = "LIB")]
+    oracle: PathBuf,
+    /// The file to write, or its folder [default: LIBRARY.recording, in the first PATH if that is a folder]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    comparing: Comparing,
+    #[command(flatten)]
+    force: Force,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let library = Implementation::load(&self.oracle)?;
+        with_api!(library.api, A => self.record::<A>(&library))
+    }
+
+    fn record<A: Api>(&self, library: &Implementation) -> anyhow::Result<Status> {
+        let (given, built_in, settings) = (
+            Corpus::read(&self.paths)?,
+            Corpus::built_in()?,
+            self.comparing.settings(),
+        );
+        let sources: Vec<_> = given
+            .or_built_in(&self.paths, &built_in)?
+            .scenarios(library.api)
+            .collect();
+        ensure!(
+            !sources.is_empty(),
+            "there is no scenario of the {} API to record",
+            A::NAME
+        );
+        let pairing = Pairing::new(
+            None,
+            Some(library.clone().into()),
+            &settings.catalogue::<A>(&given)?,
+            &settings,
+        )?;
+
+        let name = self
+            .oracle
+            .file_name()
+            .context("the library has no name")?
+            .to_string_lossy();
+        let sha256 = files::sha256(files::read(&self.oracle, MAX_BINARY_BYTES)?);
+        let known = if settings.filtering {
+            pairing.shown.clone()
+        } else {
+            Vec::new()
+        };
+        let mut recording = Recording::new(&name, sha256, library.dialect.clone(), known);
+        let (mut worker, progress) = (
+            Worker::new(library),
+            terminal::progress("{wide_bar} {pos}/{len} scenarios"),
+        );
+        progress.set_length(sources.len() as u64);
+        for source in progress.wrap_iter(sources.iter()) {
+            let scenario = pairing.filters.clone().apply(&source.scenario::<A>()?);
+            worker.retire();
+            recording.insert(
+                &source.stem(),
+                &scenario,
+                worker.run(&Program::new(&scenario), settings.timeout)?,
+            );
+        }
+
+        let path = self.path(name.split('.').next().unwrap_or_default());
+        self.force.write(&path, recording.print::<A>())?;
+        let message = format!(
+            "recorded {} from {} in {}\n",
+            count(sources.len(), "scenario"),
+            library.name,
+            path.display()
+        );
+        terminal::print(printable(&message))?;
+        Ok(Status::Success)
+    }
+
+    /// `check` knows a recording by its extension, so any other `--out` is a folder.
+    fn path(&self, stem: &str) -> PathBuf {
+        let folder = match (&self.out, self.paths.first()) {
+            (Some(out), _) if Kind::of(out) == Some(Kind::Recording) => return out.clone(),
+            (Some(out), _) => out,
+            (None, Some(first)) if first.is_dir() => first,
+            (None, _) => Path::new(""),
+        };
+        folder.join(format!("{stem}.{}", Kind::Recording.extension()))
+    }
+}

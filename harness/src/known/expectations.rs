@@ -1,0 +1,30 @@
+//! The known divergences that a library is allowed to have: one name on each line of a file.
+
+use std::collections::BTreeSet;
+
+use crate::text::{self, SyntaxError};
+
+/// The names in an `--expect` file.
+#[derive(Clone, Debug, Default)]
+pub struct Expectations(BTreeSet<String>);
+
+impl Expectations {
+    /// Reads the file's text, where each name must be one of `known`, in any letter case.
+    pub fn parse(text: &str, known: &[String]) -> Result<Self, SyntaxError> {
+        let mut names = BTreeSet::new();
+        for line in text::significant_lines(text) {
+            for word in text::split(line.text).map_err(|cause| line.error(cause))? {
+                let name = known.iter().find(|name| name.eq_ignore_ascii_case(word));
+                let unknown =
+                    || text::unknown("divergence", word, known.iter().map(String::as_str));
+                names.insert(name.ok_or_else(|| line.error(unknown()))?.clone());
+            }
+        }
+        Ok(Self(names))
+    }
+
+    /// Whether the file names this divergence.
+    pub fn allows(&self, name: &str) -> bool {
+        self.0.contains(name)
+    }
+}

@@ -1,0 +1,186 @@
+//! Known divergences: defects of a library, each with an example that tells whether it has them.
+
+mod expectations;
+mod pattern;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use expectations::Expectations;
+pub use pattern::Pattern;
+
+use crate::corpus::{Corpus, Kind, Source};
+use crate::filter::Filters;
+use crate::rig::{Care, Rig, Test};
+use crate::scenario::{self, ANNOTATION};
+use crate::text::{self, Document, SyntaxError};
+use crate::{Api, ApiName, Implementation, Scenario};
+
+/// The symptom of a defect that damages memory, which may show as any crash or mismatch.
+pub const MEMORY: &str = "memory";
+
+/// What the annotations of a `.known` file say.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    /// What the library does wrong.
+    pub reason: String,
+    /// What shows that the reference is right.
+    pub evidence: String,
+    /// What a library with the defect does on the example.
+    pub symptom: String,
+    /// The ABI of the libraries that it is about, if that is not ours.
+    pub dialect: Option<String>,
+    /// The statements to drop, for a divergence whose filter is not built in.
+    pub patterns: Vec<Pattern>,
+}
+
+impl Notes {
+    fn parse<A: Api>(text: &str) -> Result<Self, SyntaxError> {
+        const NAMES: [&str; 5] = ["reason", "evidence", "symptom", "dialect", "drop"];
+        let (document, mut notes) = (Document::open(scenario::FORMAT, text)?, Self::default());
+        for line in document.body(A::NAME)? {
+            let Some(annotation) = line.text.strip_prefix(ANNOTATION) else {
+                continue;
+            };
+            let (name, value) = annotation
+                .split_once(char::is_whitespace)
+                .unwrap_or((annotation, ""));
+            let (value, error) = (value.trim_start(), |cause| line.error(cause));
+            match name.to_ascii_lowercase().as_str() {
+                "reason" => append(&mut notes.reason, value),
+                "evidence" => append(&mut notes.evidence, value),
+                "symptom" => notes.symptom = parse_symptom::<A>(value).map_err(error)?,
+                "dialect" => notes.dialect = Some(value.to_ascii_lowercase()),
+                "drop" => notes
+                    .patterns
+                    .push(Pattern::parse::<A::Statement>(value).map_err(error)?),
+                _ => return Err(error(text::unknown("annotation", name, NAMES))),
+            }
+        }
+        for (name, value) in [
+            ("reason", &notes.reason),
+            ("evidence", &notes.evidence),
+            ("symptom", &notes.symptom),
+        ] {
+            if value.is_empty() {
+                return Err(document
+                    .header
+                    .error(format!("a known divergence needs `{ANNOTATION}{name}`")));
+            }
+        }
+        Ok(notes)
+    }
+}
+
+fn append(text: &mut String, more: &str) {
+    *text = format!("{text} {}", text::printable(more))
+        .trim()
+        .to_owned();
+}
+
+/// Gives a symptom the spelling of [`Seen::symptom`](crate::difference::Seen::symptom).
+fn parse_symptom<A: Api>(text: &str) -> Result<String, String> {
+    let words = text::split(text)?;
+    let plain = words.join(" ").to_ascii_lowercase();
+    match &words[..] {
+        _ if matches!(&*plain, "crash" | "hang" | MEMORY | "gives nothing") => Ok(plain),
+        _ if plain.starts_with("gives sha256:") => Ok(plain),
+        [gives, event @ ..] if gives.eq_ignore_ascii_case("gives") => {
+            let event = text::parse(event, &mut text::Scope::default())?;
+            Ok(crate::difference::Seen::<A>::Event(event).symptom())
+        }
+        _ => Err("a symptom is `gives EVENT`, `gives nothing`, `crash`, `hang` or `memory`".into()),
+    }
+}
+
+/// One known divergence.
+pub struct Known<A: Api> {
+    /// The stem of its file's name.
+    pub name: String,
+    /// Its file.
+    pub source: Source,
+    /// What the file says about it.
+    pub notes: Notes,
+    /// The smallest scenario that shows it.
+    pub example: Scenario<A>,
+}
+
+impl<A: Api> Known<A> {
+    /// Reads a `.known` file.
+    pub fn read(source: &Source) -> anyhow::Result<Self> {
+        Ok(Self {
+            name: text::printable(&source.stem()),
+            source: source.clone(),
+            notes: source.parse(Notes::parse::<A>)?,
+            example: source.scenario()?,
+        })
+    }
+
+    /// Whether the oracle of a rig shows the symptom, on the example alone in a fresh worker.
+    fn shows_in(&self, rig: &mut Rig<A>) -> anyhow::Result<bool> {
+        let care = match self.notes.symptom.as_str() {
+            "hang" => Care::Alone,
+            _ => Care::Confirm,
+        };
+        let test = Test::Compare(Filters::new(&self.notes.dialect));
+        let failure = rig.examine(&self.example, &test, care)?;
+        let seen = failure.and_then(|failure| Some(failure.difference()?.actual.symptom()));
+        Ok(seen.is_some_and(|seen| seen == self.notes.symptom || self.notes.symptom == MEMORY))
+    }
+}
+
+/// The known divergences of one API.
+pub struct Catalogue<A: Api>(BTreeMap<String, Known<A>>);
+
+impl<A: Api> Catalogue<A> {
+    /// Those of the corpora. One in a later corpus replaces one of the same name.
+    pub fn read(corpora: &[&Corpus]) -> anyhow::Result<Self> {
+        let sources = corpora
+            .iter()
+            .flat_map(|corpus| corpus.of_kind(Kind::Known, ApiName::of::<A>()));
+        let known =
+            sources.map(|source| Known::read(source).map(|known| (known.name.clone(), known)));
+        known.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Each of them, in order of name.
+    pub fn iter(&self) -> impl Iterator<Item = &Known<A>> {
+        self.0.values()
+    }
+
+    /// The one with this name.
+    pub fn get(&self, name: &str) -> Option<&Known<A>> {
+        self.0.get(name)
+    }
+
+    /// The names of those that a library shows.
+    pub fn probe(
+        &self,
+        library: &Implementation,
+        timeout: Duration,
+    ) -> anyhow::Result<Vec<String>> {
+        let mut rig = Rig::new(None, Some(library.clone().into()), timeout);
+        let mut shown = Vec::new();
+        for known in self
+            .iter()
+            .filter(|known| known.notes.dialect == library.dialect)
+        {
+            if known.shows_in(&mut rig)? {
+                shown.push(known.name.clone());
+            }
+        }
+        Ok(shown)
+    }
+
+    /// The filters of the named divergences.
+    pub fn filters(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Filters {
+        let mut filters = Filters::default();
+        for name in names {
+            let patterns = self
+                .get(name.as_ref())
+                .map(|known| &known.notes.patterns[..]);
+            filters.add(name.as_ref(), patterns.unwrap_or_default());
+        }
+        filters
+    }
+}

@@ -1,0 +1,244 @@
+//! What one library gave for each scenario of a corpus, kept for where the library is absent.
+//!
+//! ```text
+//! lockstep-recording API 1
+//! library "FILE NAME" "SHA-256 OF THE FILE" [dialect="NAME"]
+//! known "NAME"                    # each divergence that applied
+//! scenario "NAME" "DIGEST"        # of the filtered scenario, as printed
+//! 0 EVENT                         # an event of the statement with this index
+//! 1-9 EVENT                       # the only event of each of these statements
+//! died 10 hang=false "REPORT"
+//! ```
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::fmt::Write;
+
+use crate::scenario::{MAX_BYTES, MAX_STATEMENTS};
+use crate::text::{self, Document, Scope, SyntaxError};
+use crate::transcript::{Cause, Recorder};
+use crate::worker::Run;
+use crate::{Api, Scenario, files};
+
+/// The first word of a recording.
+pub const FORMAT: &str = "lockstep-recording";
+
+crate::statements! {
+    /// A line of a recording that is not an event.
+    enum Heading {
+        Library = "library" (name: CString, sha256: CString) [dialect: Option<CString>],
+        Known = "known" (name: CString),
+        Scenario = "scenario" (name: CString, digest: CString),
+        Died = "died" (statement: u64, report: CString) [hang: bool],
+    }
+}
+
+/// The transcripts of one library.
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    /// The name of the library's file.
+    pub library: String,
+    /// The digest of that file.
+    pub sha256: String,
+    /// The name of the library's ABI, if that is not ours.
+    pub dialect: Option<String>,
+    /// The known divergences that applied.
+    pub known: Vec<String>,
+    /// Each scenario's name and digest, in the order recorded.
+    scenarios: Vec<(String, String)>,
+    /// The transcripts by digest.
+    runs: HashMap<String, Run>,
+}
+
+/// Identifies a scenario by its statements, whatever its comments and spelling.
+fn digest<A: Api>(scenario: &Scenario<A>) -> String {
+    files::sha256(scenario.to_string())[..32].to_owned()
+}
+
+impl Recording {
+    /// An empty recording of a library, with the divergences that apply to it.
+    pub fn new(library: &str, sha256: String, dialect: Option<String>, known: Vec<String>) -> Self {
+        let library = library.to_owned();
+        Self {
+            library,
+            sha256,
+            dialect,
+            known,
+            ..Self::default()
+        }
+    }
+
+    /// Adds the transcript of a filtered scenario.
+    pub fn insert<A: Api>(&mut self, name: &str, scenario: &Scenario<A>, run: Run) {
+        let digest = digest(scenario);
+        self.scenarios.push((name.to_owned(), digest.clone()));
+        self.runs.insert(digest, run);
+    }
+
+    /// The transcript of exactly this filtered scenario.
+    pub fn get<A: Api>(&self, scenario: &Scenario<A>) -> Option<&Run> {
+        self.runs.get(&digest(scenario))
+    }
+
+    /// Whether some scenario of this name was recorded.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.scenarios.iter().any(|(known, _)| known == name)
+    }
+
+    /// The recording as text.
+    pub fn print<A: Api>(&self) -> String {
+        let mut out = Document::header(FORMAT, A::NAME) + "\n";
+        let library = Heading::Library {
+            name: c_string(&self.library),
+            sha256: c_string(&self.sha256),
+            dialect: self.dialect.as_deref().map(c_string),
+        };
+        _ = writeln!(out, "{library}");
+        for name in &self.known {
+            _ = writeln!(
+                out,
+                "{}",
+                Heading::Known {
+                    name: c_string(name)
+                }
+            );
+        }
+        for (name, digest) in &self.scenarios {
+            let transcript = self.runs[digest].transcript::<A>();
+            let (name, digest) = (c_string(name), c_string(digest));
+            _ = writeln!(out, "\n{}", Heading::Scenario { name, digest });
+            let statements: Vec<_> = transcript.events.chunk_by(|a, b| a.0 == b.0).collect();
+            for alike in statements
+                .chunk_by(|a, b| matches!((a, b), ([a], [b]) if a.0 + 1 == b.0 && a.1 == b.1))
+            {
+                for (first, event) in alike[0] {
+                    _ = match alike.len() {
+                        1 => writeln!(out, "{first} {event}"),
+                        count => writeln!(out, "{first}-{} {event}", first + count - 1),
+                    };
+                }
+            }
+            if let Some(death) = transcript.death {
+                let (statement, hang) = (death.statement as u64, death.cause == Cause::Hang);
+                let report = c_string(&death.report);
+                _ = writeln!(
+                    out,
+                    "{}",
+                    Heading::Died {
+                        statement,
+                        report,
+                        hang
+                    }
+                );
+            }
+        }
+        out
+    }
+
+    /// Reads a recording.
+    pub fn parse<A: Api>(text: &str) -> Result<Self, SyntaxError> {
+        let document = Document::open(FORMAT, text)?;
+        let mut reader = Reader::default();
+        for line in document.body(A::NAME)? {
+            reader
+                .read::<A>(line.text)
+                .map_err(|cause| line.error(cause))?;
+        }
+        if reader.recording.sha256.is_empty() {
+            return Err(document.header.error("the `library` line is missing"));
+        }
+        Ok(reader.recording)
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    recording: Recording,
+    /// The index of the statement that the current transcript has reached.
+    statement: usize,
+    /// The size so far with every range written out, and a byte for each statement.
+    bytes: usize,
+}
+
+impl Reader {
+    fn read<A: Api>(&mut self, line: &str) -> Result<(), String> {
+        let words = text::split(line)?;
+        if line.starts_with(|c: char| c.is_ascii_digit()) {
+            let (first, last) = words[0].split_once('-').unwrap_or((words[0], words[0]));
+            let event: A::Event = text::parse(&words[1..], &mut Scope::default())?;
+            let (first, last) = (text::number(first)?, text::number(last)?);
+            self.reserve(usize::saturating_sub(last, first).saturating_mul(line.len()))?;
+            for statement in first..=usize::max(first, last) {
+                Recorder::new(&mut self.advance(statement)?.bytes, None).record(&event);
+            }
+            return Ok(());
+        }
+        let recording = &mut self.recording;
+        match text::parse(&words, &mut Scope::default())? {
+            Heading::Library {
+                name,
+                sha256,
+                dialect,
+            } => {
+                (recording.library, recording.sha256) = (string(name), string(sha256));
+                recording.dialect = dialect.map(string);
+            }
+            Heading::Known { name } => recording.known.push(string(name)),
+            Heading::Scenario { name, digest } => {
+                let digest = string(digest).to_ascii_lowercase();
+                recording.runs.insert(digest.clone(), Run::default());
+                recording.scenarios.push((string(name), digest));
+                self.statement = 0;
+            }
+            Heading::Died {
+                statement,
+                report,
+                hang,
+            } => {
+                let cause = if hang { Cause::Hang } else { Cause::Crash };
+                self.advance(statement as usize)?.death = Some((cause, string(report)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the current transcript on to a statement.
+    fn advance(&mut self, statement: usize) -> Result<&mut Run, String> {
+        if !(self.statement..=MAX_STATEMENTS).contains(&statement) {
+            return Err(format!(
+                "statement {statement} is out of order, or past the limit"
+            ));
+        }
+        let passed = statement - std::mem::replace(&mut self.statement, statement);
+        self.reserve(passed)?;
+        let Recording {
+            scenarios, runs, ..
+        } = &mut self.recording;
+        let run = scenarios
+            .last()
+            .and_then(|(_, digest)| runs.get_mut(digest));
+        let run = run.ok_or("this comes before any `scenario` line")?;
+        let mut recorder = Recorder::<()>::new(&mut run.bytes, None);
+        (0..passed).for_each(|_| recorder.end_statement());
+        Ok(run)
+    }
+
+    fn reserve(&mut self, bytes: usize) -> Result<(), String> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BYTES {
+            return Err(format!(
+                "too large: the limit is {} MiB, ranges included",
+                MAX_BYTES >> 20
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text::printable(text)).expect("NUL is not printable")
+}
+
+fn string(text: CString) -> String {
+    text::printable(&text.to_string_lossy())
+}

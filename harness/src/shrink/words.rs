@@ -1,0 +1,116 @@
+//! Simpler spellings of one word of a printed statement. Not all of them need parse.
+
+use crate::text;
+
+/// How many of the earliest handles of a kind are tried in place of a later one.
+const HANDLES_TRIED: usize = 3;
+
+type Candidates<'a> = Box<dyn Iterator<Item = String> + 'a>;
+
+/// The line with its `nth` word made simpler, the boldest change first. Nothing if there is no such
+/// word. `before` holds the lines above it.
+pub fn simpler_lines<'a>(line: &'a str, nth: usize, before: &'a [&str]) -> Option<Candidates<'a>> {
+    let words = text::split(line).ok()?;
+    let (name, value) = text::split_name(words.get(nth)?);
+    let values = simpler_values(value).chain(earlier_handles(value, before));
+    let named =
+        values.map(move |value| name.map_or(value.clone(), |name| format!("{name}={value}")));
+    let left_out = name.map(|_| String::new());
+    Some(Box::new(
+        left_out
+            .into_iter()
+            .chain(named)
+            .map(move |word| replace(&words, nth, &word)),
+    ))
+}
+
+fn replace(words: &[&str], nth: usize, word: &str) -> String {
+    [&words[..nth], &[word], &words[nth + 1..]]
+        .concat()
+        .join(" ")
+}
+
+fn simpler_values(word: &str) -> Candidates<'_> {
+    let inside = |open, close| word.strip_prefix(open)?.strip_suffix(close);
+    if let Some(items) = inside('[', ']') {
+        return simpler_lists(text::split(items).unwrap_or_default());
+    }
+    if let Some(string) = inside('"', '"') {
+        // A printed string is ASCII.
+        let cuts = runs(string.len())
+            .map(|run| format!("\"{}{}\"", &string[..run.start], &string[run.end..]));
+        return Box::new(
+            [
+                "\"a\"".to_owned(),
+                format!("\"{}\"", "a".repeat(string.len())),
+            ]
+            .into_iter()
+            .chain(cuts),
+        );
+    }
+    match text::number::<i128>(word) {
+        Ok(number) => Box::new(smaller_numbers(number).map(|number| number.to_string())),
+        Err(_) => Box::new(std::iter::empty()),
+    }
+}
+
+fn simpler_lists(items: Vec<&str>) -> Candidates<'_> {
+    let all = items.clone();
+    let cuts =
+        runs(items.len()).map(move |run| [&all[..run.start], &all[run.end..]].concat().join(" "));
+    let changes = (0..items.len()).flat_map(move |nth| {
+        let items = items.clone();
+        let simpler = std::iter::once("00".to_owned()).chain(simpler_values(items[nth]));
+        simpler.map(move |item| replace(&items, nth, &item))
+    });
+    Box::new(cuts.chain(changes).map(|items| format!("[{items}]")))
+}
+
+/// Runs to cut out of a sequence: all of it, each half, each quarter and so on. A long sequence
+/// offers only the first few runs of each length.
+fn runs(total: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    const RUNS_OF_A_LENGTH: usize = 16;
+    let lengths = std::iter::successors(Some(total), |length| Some(length / 2))
+        .take_while(|&length| length > 0);
+    lengths.flat_map(move |length| {
+        let starts = (0..total).step_by(length).take(RUNS_OF_A_LENGTH);
+        starts.map(move |start| start..total.min(start + length))
+    })
+}
+
+/// Zero and the powers of two, where encodings have their edges; then the number with one bit
+/// less; then a binary search for a threshold.
+fn smaller_numbers(number: i128) -> impl Iterator<Item = i128> {
+    let (sign, magnitude) = (number.signum(), number.abs());
+    let powers = (0..64)
+        .map(|bit| 1 << bit)
+        .take_while(move |&power| power <= magnitude);
+    let cleared = powers
+        .clone()
+        .filter(move |power| magnitude & power != 0)
+        .map(move |power| magnitude - power);
+    let steps = (1..64)
+        .map(move |shift| magnitude >> shift)
+        .take_while(|&step| step > 0);
+    let magnitudes = powers
+        .chain(cleared)
+        .chain(steps.map(move |step| magnitude - step));
+    let smaller = magnitudes.map(move |magnitude| sign * magnitude);
+    [0, 1, magnitude]
+        .into_iter()
+        .chain(smaller)
+        .filter(move |&other| other != number)
+}
+
+/// The first handles of the same kind, so that what made this one can go.
+fn earlier_handles<'a>(word: &'a str, before: &'a [&str]) -> impl Iterator<Item = String> + 'a {
+    let kind = |name: &'a str| name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let defined = before
+        .iter()
+        .filter_map(|line| Some(line.split_once(" = ")?.0));
+    let alike = defined.filter(move |name| kind(name) == kind(word));
+    alike
+        .take_while(move |name| *name != word)
+        .take(HANDLES_TRIED)
+        .map(String::from)
+}

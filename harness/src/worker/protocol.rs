@@ -1,0 +1,73 @@
+//! What a worker and its parent tell each other.
+
+use std::io::{self, Read, Write};
+
+use serde::{Deserialize, Serialize};
+
+use crate::ApiName;
+
+/// The first argument of a worker. The second is one of the next two, and the third says which.
+pub const WORKER: &str = "--worker";
+pub const REFERENCE: &str = "reference";
+pub const LIBRARY: &str = "library";
+
+/// What a worker has loaded.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Identity {
+    pub api: ApiName,
+    pub dialect: Option<String>,
+}
+
+/// A worker's first output: what it loaded, or why it could not.
+pub type Greeting = Result<Identity, String>;
+
+/// Scenarios to run.
+#[derive(Serialize, Deserialize)]
+pub struct Request<'a> {
+    /// Whether to write output after each statement, and not only after each scenario.
+    pub traced: bool,
+    /// The cap on the worker's address space.
+    pub memory: Option<u64>,
+    #[serde(borrow)]
+    pub programs: Vec<&'a serde_bytes::Bytes>,
+}
+
+impl Request<'_> {
+    pub fn send(&self, mut socket: impl Write) -> io::Result<()> {
+        let mut message =
+            postcard::to_extend(self, vec![0; size_of::<usize>()]).map_err(io::Error::other)?;
+        let (length, body) = message.split_at_mut(size_of::<usize>());
+        length.copy_from_slice(&body.len().to_ne_bytes());
+        socket.write_all(&message)
+    }
+
+    pub fn receive(mut socket: impl Read, buffer: &mut Vec<u8>) -> io::Result<Request<'_>> {
+        let mut length = [0; size_of::<usize>()];
+        socket.read_exact(&mut length)?;
+        buffer.resize(usize::from_ne_bytes(length), 0);
+        socket.read_exact(buffer)?;
+        postcard::from_bytes(buffer).map_err(io::Error::other)
+    }
+}
+
+/// A part of one output, such as one scenario's transcript.
+#[derive(Serialize, Deserialize)]
+pub struct Piece<'a> {
+    /// Whether it completes that output.
+    pub last: bool,
+    #[serde(borrow)]
+    pub bytes: &'a serde_bytes::Bytes,
+}
+
+/// Joins pieces into the outputs that are complete, and the start of the one that is not.
+pub fn read_outputs(mut pieces: &[u8]) -> (Vec<Vec<u8>>, Vec<u8>) {
+    let (mut complete, mut current) = (Vec::new(), Vec::new());
+    while let Ok((piece, rest)) = postcard::take_from_bytes::<Piece<'_>>(pieces) {
+        current.extend_from_slice(piece.bytes);
+        if piece.last {
+            complete.push(std::mem::take(&mut current));
+        }
+        pieces = rest;
+    }
+    (complete, current)
+}

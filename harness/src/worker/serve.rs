@@ -1,0 +1,147 @@
+//! The worker's end: load a library, and run what the parent sends.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+
+use anyhow::{Context, anyhow, bail};
+use clap::ValueEnum;
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use rustix::process::{self, Resource, Signal};
+
+use super::protocol::{self, Greeting, Identity, Piece, Request};
+use crate::transcript::Recorder;
+use crate::{Api, ApiName, Scenario, with_api};
+
+/// The usual size of a Linux stack, whatever the user's shell has set.
+const STACK_BYTES: u64 = 8 << 20;
+
+/// If this process was started as a worker, does that job and exits.
+///
+/// A program that uses a [`Worker`](super::Worker) calls this before anything else.
+pub fn serve_if_asked() {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [mark, kind, subject] = &arguments[..]
+        && mark == protocol::WORKER
+    {
+        let Err(error) = Parent::adopt().and_then(|parent| parent.load_and_serve(kind, subject));
+        eprintln!("{error:#}");
+        std::process::exit(2);
+    }
+}
+
+/// Serving ends only in an error, or when the parent kills the worker.
+type Served = anyhow::Result<std::convert::Infallible>;
+
+struct Parent {
+    socket: File,
+    output: File,
+    buffer: Vec<u8>,
+}
+
+impl Parent {
+    /// Takes the parent's channels away from the standard streams, which the library may use.
+    fn adopt() -> anyhow::Result<Self> {
+        process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        cap(Resource::Core, 0)?;
+        cap(Resource::Stack, STACK_BYTES)?;
+        let socket = io::stdin().as_fd().try_clone_to_owned()?.into();
+        let output = io::stdout().as_fd().try_clone_to_owned()?.into();
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        rustix::stdio::dup2_stdout(io::stderr())?;
+        let buffer = Vec::new();
+        Ok(Self {
+            socket,
+            output,
+            buffer,
+        })
+    }
+
+    fn load_and_serve(mut self, kind: &OsStr, subject: &OsStr) -> Served {
+        if kind == protocol::REFERENCE {
+            let api = ApiName::from_str(&subject.to_string_lossy(), false);
+            return with_api!(api.map_err(|cause| anyhow!(cause))?, A => self.serve::<A>(Ok(A::reference())));
+        }
+        match recognise(subject) {
+            Ok((api, library)) => with_api!(api, A => self.serve::<A>(A::open(library))),
+            Err(error) => self.refuse(error),
+        }
+    }
+
+    fn serve<A: Api>(&mut self, library: anyhow::Result<A::Library>) -> Served {
+        let library = match library {
+            Ok(library) => library,
+            Err(error) => return self.refuse(error),
+        };
+        let (api, dialect) = (ApiName::of::<A>(), A::dialect(&library).map(String::from));
+        self.greet(&Ok(Identity { api, dialect }))?;
+        let (mut message, mut transcript) = (Vec::new(), Vec::new());
+        loop {
+            let request = Request::receive(&self.socket, &mut message)?;
+            if let Some(memory) = request.memory {
+                cap(Resource::As, memory)?;
+                cap(Resource::Fsize, memory)?;
+            }
+            for program in request.programs {
+                let scenario = Scenario::<A>::new(postcard::from_bytes(program)?);
+                let mut flush =
+                    |bytes: &mut Vec<u8>| self.emit(bytes, false).expect("the output takes bytes");
+                let flush = request.traced.then_some(&mut flush as _);
+                A::run(
+                    &library,
+                    &scenario,
+                    &mut Recorder::new(&mut transcript, flush),
+                );
+                // Freeing is where a damaged heap often shows, and that belongs to this scenario.
+                drop(scenario);
+                self.emit(&mut transcript, true)?;
+            }
+            self.socket.write_all(&[0])?;
+        }
+    }
+
+    fn refuse(&mut self, error: anyhow::Error) -> Served {
+        self.greet(&Err(format!("{error:#}")))?;
+        Err(error)
+    }
+
+    fn greet(&mut self, greeting: &Greeting) -> anyhow::Result<()> {
+        self.emit(&mut postcard::to_stdvec(greeting)?, true)?;
+        Ok(self.socket.write_all(&[0])?)
+    }
+
+    /// Moves bytes to the output, in one write.
+    fn emit(&mut self, bytes: &mut Vec<u8>, last: bool) -> anyhow::Result<()> {
+        self.buffer.clear();
+        let piece = Piece {
+            last,
+            bytes: serde_bytes::Bytes::new(bytes),
+        };
+        postcard::to_io(&piece, &mut self.buffer)?;
+        bytes.clear();
+        Ok(self.output.write_all(&self.buffer)?)
+    }
+}
+
+/// Loads a library, and finds out which API it implements.
+fn recognise(path: &OsStr) -> anyhow::Result<(ApiName, libloading::Library)> {
+    // The program exports none of the reference's symbols, so the library's own calls stay its own.
+    // SAFETY: loading runs the library's code, which is what this process is for.
+    let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
+    let library = library.context("it cannot be loaded")?.into();
+    match ApiName::all().find(|&api| with_api!(api, A => A::recognises(&library))) {
+        Some(api) => Ok((api, library)),
+        None => {
+            let names: Vec<_> = ApiName::all().map(ApiName::as_str).collect();
+            bail!("it implements none of the APIs ({})", names.join(", "))
+        }
+    }
+}
+
+/// Sets a soft limit, as far as the hard one allows.
+fn cap(resource: Resource, value: u64) -> io::Result<()> {
+    let mut limit = process::getrlimit(resource);
+    limit.current = Some(limit.maximum.map_or(value, |maximum| maximum.min(value)));
+    Ok(process::setrlimit(resource, limit)?)
+}
