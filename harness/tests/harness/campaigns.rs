@@ -1,0 +1,119 @@
+//! `lockstep fuzz`.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use lockstep::ApiName::{self, Dwarf};
+use serde_json::Value;
+
+use crate::support::{Ended, Sandbox, our_library};
+
+/// A producer that cuts constants to 32 bits.
+const TRUNCATED: &str = "
+    Dwarf_P_Attribute dwarf_add_AT_unsigned_const(Dwarf_P_Debug dbg, Dwarf_P_Die die,
+            Dwarf_Half attr, Dwarf_Unsigned value, Dwarf_Error *err) {
+        return REAL(dwarf_add_AT_unsigned_const)(dbg, die, attr, (unsigned)value, err);
+    }";
+
+fn with_faulty_producer() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.plant("bad.so", Dwarf, TRUNCATED);
+    sandbox
+}
+
+fn findings(summary: &Value) -> &[Value] {
+    summary["findings"].as_array().unwrap()
+}
+
+#[test]
+fn the_judges_find_the_references_right_and_judge_most_cases() {
+    for api in ApiName::all() {
+        let summary = Sandbox::new()
+            .lockstep(&format!("fuzz {api} --cases 1000 --seed 1 --json"))
+            .exits(0)
+            .json();
+        assert_eq!(summary["cases"], 1000);
+        assert!(summary["judged"].as_u64() > Some(900), "{summary:#}");
+    }
+}
+
+#[test]
+fn one_fault_is_one_small_finding_on_any_number_of_threads() {
+    let sandbox = with_faulty_producer();
+    let run = |jobs| {
+        let command = format!(
+            "fuzz dwarf --oracle bad.so --cases 600 --seed 1 --jobs {jobs} --out {jobs} --json"
+        );
+        let summary = sandbox.lockstep(&command).exits(1).json();
+        let [finding] = findings(&summary) else {
+            panic!("{summary:#}")
+        };
+        assert_eq!(finding["wrong"], "oracle");
+        (
+            summary["failures"].as_u64(),
+            sandbox.read(finding["scenario"].as_str().unwrap()),
+        )
+    };
+    let (failures, shrunk) = run(1);
+    assert!(failures > Some(1));
+    assert!(
+        shrunk.lines().count() <= 6 && shrunk.contains(" 0x100000000\n"),
+        "{shrunk}"
+    );
+    assert_eq!(run(3), (failures, shrunk));
+}
+
+#[test]
+fn a_second_campaign_goes_on_from_the_first() {
+    let sandbox = with_faulty_producer();
+    sandbox.link("good.so", &our_library(Dwarf));
+    let run = |more: &str| sandbox.lockstep(&format!("fuzz dwarf --out out --json {more}"));
+    let first = run("--oracle bad.so --cases 300 --seed 7").exits(1).json();
+    let second = run("--oracle bad.so --cases 50").exits(1).json();
+    assert_eq!(
+        (&second["seed"], &second["first_case"]),
+        (&7.into(), &300.into())
+    );
+    assert_eq!(findings(&second), findings(&first));
+    let fixed = run("--oracle good.so --cases 50").exits(0).json();
+    assert_eq!(fixed["gone"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_kill_loses_no_finding_and_a_folder_takes_one_campaign() {
+    let sandbox = with_faulty_producer();
+    let arguments = "fuzz dwarf --oracle bad.so --seed 7 --out out --json";
+    let mut command = sandbox.command(
+        env!("CARGO_BIN_EXE_lockstep"),
+        &format!("{arguments} --jobs 1"),
+    );
+    let mut campaign = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let has_scenario = || {
+        let mut files = walkdir::WalkDir::new(sandbox.path("out"))
+            .into_iter()
+            .flatten();
+        files.any(|file| {
+            file.path()
+                .extension()
+                .is_some_and(|extension| extension == "scenario")
+        })
+    };
+    while !has_scenario() {
+        assert!(campaign.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    let rival: Ended = sandbox.lockstep("fuzz dwarf --out out --cases 1");
+    campaign.kill().unwrap();
+    campaign.wait().unwrap();
+    rival.refuses("another campaign is running in out");
+
+    let resumed = sandbox
+        .lockstep(&format!("{arguments} --cases 1"))
+        .exits(1)
+        .json();
+    assert_eq!(findings(&resumed).len(), 1);
+}

@@ -1,0 +1,162 @@
+//! The corpus: what it reaches, its recordings and its snapshots.
+
+use std::collections::BTreeSet;
+
+use lockstep::corpus::Corpus;
+use lockstep::pairing::Settings;
+use lockstep::text::Statement;
+use lockstep::{Api, ApiName, Transcript, with_api};
+
+use crate::support::{Sandbox, our_library, outside, repository};
+
+#[test]
+fn the_default_check_passes_and_says_that_it_used_recordings() {
+    let ended = Sandbox::new()
+        .lockstep("check")
+        .exits(0)
+        .prints("These are recordings");
+    ended
+        .prints("elftoolchain.recording")
+        .prints("libuwx.recording");
+}
+
+#[test]
+fn our_shared_libraries_agree_with_the_linked_references() {
+    let sandbox = Sandbox::new();
+    ApiName::all().for_each(|api| sandbox.link(&format!("{api}.so"), &our_library(api)));
+    let report = sandbox
+        .lockstep("check --oracle dwarf.so --oracle uwx.so --json")
+        .exits(0)
+        .json();
+    assert_eq!(report["skipped"], 0);
+    for comparison in report["comparisons"].as_array().unwrap() {
+        assert_eq!(
+            comparison["known"],
+            serde_json::json!({}),
+            "no divergence applies to a reference"
+        );
+    }
+}
+
+#[test]
+fn the_originals_show_every_known_divergence_and_no_other() {
+    for (api, variable) in [
+        (ApiName::Dwarf, "LOCKSTEP_ELFTOOLCHAIN"),
+        (ApiName::Uwx, "LOCKSTEP_LIBUWX"),
+    ] {
+        let Some(original) = outside(
+            variable,
+            &format!("the corpus against the original {api} library"),
+        ) else {
+            continue;
+        };
+        let sandbox = Sandbox::new();
+        sandbox.link("original.so", &original);
+        let report = sandbox
+            .lockstep("check --oracle original.so --json")
+            .exits(0)
+            .json();
+        with_api!(api, A => {
+            let catalogue = Settings::default().catalogue::<A>(&Corpus::default()).unwrap();
+            for known in catalogue.iter().filter(|known| known.notes.dialect.is_none()) {
+                let catches = report["comparisons"][0]["known"][&known.name].as_u64();
+                assert!(catches > Some(0), "{} did not act", known.name);
+            }
+        });
+    }
+}
+
+#[test]
+fn the_corpus_uses_every_statement() {
+    let corpus = Corpus::built_in().unwrap();
+    for api in ApiName::all() {
+        with_api!(api, A => {
+            let signatures = <A as Api>::Statement::SIGNATURES.iter();
+            let mut unused: BTreeSet<_> = signatures.map(|signature| signature.keyword).collect();
+            for source in corpus.scenarios(api) {
+                for statement in source.scenario::<A>().unwrap().statements() {
+                    unused.remove(statement.keyword());
+                }
+            }
+            assert_eq!(unused, BTreeSet::new());
+        });
+    }
+}
+
+#[test]
+fn each_known_divergence_catches_its_own_example() {
+    for api in ApiName::all() {
+        with_api!(api, A => {
+            let catalogue = Settings::default().catalogue::<A>(&Corpus::default()).unwrap();
+            for known in catalogue.iter() {
+                let mut filters = catalogue.filters(known.notes.dialect.iter().chain([&known.name]));
+                let filtered = filters.apply(&known.example);
+                A::correct(&filtered, &mut filters, &mut Transcript::of_reference(&filtered));
+                let caught = filters.catches().any(|(name, catches)| name == known.name && catches > 0);
+                assert!(caught, "{}", known.name);
+            }
+        });
+    }
+}
+
+/// Keeps the two ends of a listing that is too long to review, and a digest of all of it.
+fn abridge(listing: String) -> String {
+    const LONGEST: usize = 1000;
+    const ENDS: usize = 30;
+    let lines: Vec<_> = listing.lines().collect();
+    if lines.len() <= LONGEST {
+        return listing;
+    }
+    let (start, end) = (
+        lines[..ENDS].join("\n"),
+        lines[lines.len() - ENDS..].join("\n"),
+    );
+    format!(
+        "{start}\n... {} lines in all, sha256 {} ...\n{end}\n",
+        lines.len(),
+        lockstep::files::sha256(&listing)
+    )
+}
+
+#[test]
+fn snapshots_are_current_and_none_is_an_orphan() {
+    let (corpus, folder) = (Corpus::built_in().unwrap(), repository().join("snapshots"));
+    let mut expected = BTreeSet::new();
+    for api in ApiName::all() {
+        for source in corpus.scenarios(api) {
+            let inner = source
+                .path
+                .parent()
+                .unwrap()
+                .strip_prefix("corpus")
+                .unwrap();
+            if inner.ends_with("imports") {
+                continue;
+            }
+            let listing = with_api!(api, A => {
+                let scenario = source.scenario::<A>().unwrap();
+                A::decode(&scenario, &Transcript::of_reference(&scenario)).to_string()
+            });
+            let (path, name) = (folder.join(inner), source.stem().into_owned());
+            expected.insert(path.join(format!("{name}.snap")));
+            insta::with_settings!({
+                snapshot_path => path,
+                prepend_module_to_snapshot => false,
+                omit_expression => true,
+                description => source.name(),
+            }, { insta::assert_snapshot!(name, abridge(listing)) });
+        }
+    }
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    let snapshots = files.filter(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "snap")
+    });
+    let orphans: Vec<_> = snapshots.filter(|path| !expected.contains(path)).collect();
+    assert!(
+        orphans.is_empty(),
+        "no scenario has these snapshots: {orphans:?}"
+    );
+}

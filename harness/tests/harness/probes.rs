@@ -1,0 +1,68 @@
+//! The references under two probe programs that were written apart from this project.
+
+use std::fs;
+use std::path::Path;
+
+use lockstep::ApiName;
+
+use crate::support::{Ended, Sandbox, our_library, outside};
+
+/// Builds an API's probe, and gives a way to run it on our library.
+fn probe<'a>(sandbox: &'a Sandbox, material: &Path, api: ApiName) -> impl Fn(&str) -> String + 'a {
+    sandbox.link("probe.c", &material.join(format!("probes/{api}_probe.c")));
+    sandbox.link("ours.so", &our_library(api));
+    Ended::of(&mut sandbox.command("cc", "-O1 probe.c -o probe -ldl")).exits(0);
+    |arguments| {
+        Ended::of(&mut sandbox.command(sandbox.path("probe"), &format!("./ours.so {arguments}")))
+            .exits(0)
+            .stdout
+    }
+}
+
+#[track_caller]
+fn assert_all_ok(lines: &str, count: usize) {
+    assert_eq!(
+        lines
+            .lines()
+            .filter(|line| line.split_whitespace().any(|word| word == "ok"))
+            .count(),
+        count,
+        "{lines}"
+    );
+}
+
+#[test]
+fn the_producer_gives_the_digests_of_the_original() {
+    let Some(material) = outside("LOCKSTEP_MATERIAL", "the producer's probe") else {
+        return;
+    };
+    let sandbox = Sandbox::new();
+    let run = probe(&sandbox, &material, ApiName::Dwarf);
+    assert_eq!(
+        run("digest 1 500"),
+        fs::read_to_string(material.join("recorded/elftoolchain-seeds-1-500.digest")).unwrap()
+    );
+    assert_all_ok(&run("defects"), 48);
+}
+
+#[test]
+fn the_unwinder_gives_the_digests_of_the_original() {
+    let Some(material) = outside("LOCKSTEP_MATERIAL", "the unwinder's probe") else {
+        return;
+    };
+    let sandbox = Sandbox::new();
+    let run = probe(&sandbox, &material, ApiName::Uwx);
+    for table in ["hpux-bash", "hpux-curl", "linux-bash"] {
+        sandbox.link(
+            &format!("{table}.xz"),
+            &material.join(format!("samples/ia64-tables/{table}.elf.xz")),
+        );
+        Ended::of(&mut sandbox.command("xz", &format!("--decompress --keep --force {table}.xz")))
+            .exits(0);
+        let recorded =
+            fs::read_to_string(material.join(format!("recorded/libuwx-{table}.seed1.digest")));
+        assert_eq!(run(&format!("digest {table} 1")), recorded.unwrap());
+    }
+    assert_all_ok(&run("defects"), 38);
+    assert_all_ok(&run("contract"), 13);
+}

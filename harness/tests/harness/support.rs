@@ -1,0 +1,173 @@
+//! What the tests share: the command, the libraries, and things from outside the repository.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use lockstep::ApiName;
+use tempfile::TempDir;
+
+/// The root of the repository.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The path in an environment variable. Without one, the test says that it was skipped.
+pub fn outside(variable: &str, test: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(variable).map(PathBuf::from);
+    if path.is_none() {
+        eprintln!("skipped: {test} ({variable} is not set)");
+    }
+    path
+}
+
+/// A reference as a shared library, which cargo builds beside the tests.
+pub fn our_library(api: ApiName) -> PathBuf {
+    std::env::current_exe()
+        .unwrap()
+        .with_file_name(format!("lib{api}.so"))
+}
+
+/// How a program ended.
+#[derive(Debug)]
+pub struct Ended {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ended {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(
+            self.status,
+            Some(status),
+            "\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text),
+            "no `{text}` in:\n{}",
+            self.stdout
+        );
+        self
+    }
+
+    /// It exits with 2 and this in its message.
+    #[track_caller]
+    pub fn refuses(self, text: &str) -> Self {
+        assert!(
+            self.stderr.contains(text),
+            "no `{text}` in:\n{}",
+            self.stderr
+        );
+        self.exits(2)
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+/// An empty folder to run things in.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Gives a file from elsewhere a short name here.
+    pub fn link(&self, name: &str, target: &Path) {
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
+    /// A program, with arguments that are separated by spaces.
+    pub fn command(&self, program: impl AsRef<OsStr>, arguments: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.0.path())
+            .args(arguments.split_whitespace());
+        command
+    }
+
+    pub fn lockstep(&self, arguments: &str) -> Ended {
+        Ended::of(&mut self.command(env!("CARGO_BIN_EXE_lockstep"), arguments))
+    }
+
+    /// Builds a library that is our reference but for the functions in `source`, which reach the
+    /// ones that they replace as `REAL(name)`.
+    pub fn plant(&self, name: &str, api: ApiName, source: &str) {
+        let header = match api {
+            ApiName::Dwarf => "libdwarf.h",
+            ApiName::Uwx => "uwx.h",
+        };
+        let includes = ["dlfcn.h", "stdio.h", "stdlib.h", "unistd.h", header]
+            .map(|name| format!("#include <{name}>\n"));
+        let real = "#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))";
+        self.write(
+            "planted.c",
+            format!("{}{real}\n{source}\n", includes.concat()),
+        );
+        let arguments =
+            format!("-D_GNU_SOURCE -shared -fPIC -Wl,--no-as-needed planted.c -o {name}");
+        let mut cc = self.command("cc", &arguments);
+        let library = our_library(api);
+        cc.arg("-I")
+            .arg(repository().join(format!("reference/{api}-c/include")));
+        cc.arg(&library)
+            .args(["-Xlinker", "-rpath", "-Xlinker"])
+            .arg(library.parent().unwrap());
+        Ended::of(&mut cc).exits(0);
+    }
+}
+
+/// A producer that gets one constant wrong: 256 comes out as 257.
+pub const WRONG_CONSTANT: &str = "
+    Dwarf_P_Attribute dwarf_add_AT_unsigned_const(Dwarf_P_Debug dbg, Dwarf_P_Die die,
+            Dwarf_Half attr, Dwarf_Unsigned value, Dwarf_Error *err) {
+        return REAL(dwarf_add_AT_unsigned_const)(dbg, die, attr, value + (value == 256), err);
+    }";
+
+/// A unit whose constant, on line 5, is 256.
+pub const UNIT: &str = "lockstep dwarf 1
+dbg = producer_init
+root = new_die dbg compile_unit
+add_AT_name root \"a.c\"
+add_AT_unsigned_const dbg root byte_size 256
+add_die_to_debug dbg root
+transform_to_disk_form dbg
+";
