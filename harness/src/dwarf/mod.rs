@@ -6,6 +6,7 @@ mod choices;
 mod constants;
 mod driver;
 mod event;
+mod filter;
 mod generate;
 mod library;
 mod operands;
@@ -63,7 +64,13 @@ impl Api for Dwarf {
         scenario.statements().len()
     }
 
-    fn filter(_: &mut Scenario<Self>, _: &mut Filters) {}
+    fn filter(scenario: &mut Scenario<Self>, filters: &mut Filters) {
+        filter::filter(scenario, filters);
+    }
+
+    fn correct(_: &Scenario<Self>, filters: &mut Filters, transcript: &mut Transcript<Self>) {
+        filter::correct(filters, transcript);
+    }
 
     fn decode(_: &Scenario<Self>, _: &Transcript<Self>) -> Listing {
         Listing::default()
