@@ -59,13 +59,14 @@ pub(super) struct Swarm {
 
 impl Swarm {
     pub(super) fn draw(draw: &mut Draw<'_, '_>, focus: Focus) -> Self {
-        let wild = match focus {
-            Focus::Everything => !draw.one_in(3),
-            Focus::Judgeable => draw.one_in(16),
-        };
+        let wild = !draw.one_in(3);
+        let malformed = draw.one_in(match focus {
+            Focus::Everything => 3,
+            Focus::Judgeable => 8,
+        });
         let mut topics = Vec::new();
         for (topic, one_in, weight) in TOPICS {
-            if draw.one_in(one_in) && (wild || topic != Topic::Protocol) {
+            if draw.one_in(one_in) {
                 topics.extend(std::iter::repeat_n(topic, weight));
             }
         }
@@ -87,7 +88,7 @@ impl Swarm {
             reuse: draw.one_in(5),
             loose_rows: draw.one_in(8),
             odd_callback: draw.one_in(4),
-            malformed: wild && draw.one_in(2),
+            malformed,
             nulls: wild && draw.one_in(3),
             misfits: wild && draw.one_in(5),
             misuse: wild && draw.one_in(3),
