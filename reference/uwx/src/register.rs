@@ -14,11 +14,14 @@ use core::fmt;
 /// assert_eq!(Register::from_id(0x301), Some(Register::br(1)));
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Register(u16);
+pub struct Register(
+    // As wide as an address, so that a `Place` or `Location` fits in two machine registers.
+    u64,
+);
 
-const GR: u16 = 0x100;
-const FR: u16 = 0x200;
-const BR: u16 = 0x300;
+const GR: u64 = 0x100;
+const FR: u64 = 0x200;
+const BR: u64 = 0x300;
 const ID_COUNT: usize = 0x400;
 
 const NAMES: [&str; 16] = [
@@ -76,31 +79,31 @@ impl Register {
 
     /// A general register.
     pub const fn gr(number: u8) -> Self {
-        Self(GR + number as u16)
+        Self(GR + number as u64)
     }
 
     /// A floating-point register.
     pub const fn fr(number: u8) -> Self {
-        Self(FR + number as u16)
+        Self(FR + number as u64)
     }
 
     /// A branch register.
     pub const fn br(number: u8) -> Self {
-        Self(BR + number as u16)
+        Self(BR + number as u64)
     }
 
     /// The register with this id in the C API, if the id has the form of one.
     #[inline]
     pub const fn from_id(id: i32) -> Option<Self> {
         match id {
-            0..16 | 0x100..0x400 => Some(Self(id as u16)),
+            0..16 | 0x100..0x400 => Some(Self(id as u64)),
             _ => None,
         }
     }
 
     /// The id of the register in the C API.
     pub const fn id(self) -> u16 {
-        self.0
+        self.0 as u16
     }
 
     /// Whether this is a floating-point register, and so 16 bytes wide.
@@ -119,12 +122,12 @@ impl Register {
             let mut classes = [Class::Nonexistent; ID_COUNT];
             let mut id = 0;
             while id < ID_COUNT {
-                classes[id] = Register(id as u16).classify();
+                classes[id] = Register(id as u64).classify();
                 id += 1;
             }
             classes
         };
-        CLASSES[usize::from(self.0) % ID_COUNT]
+        CLASSES[self.0 as usize % ID_COUNT]
     }
 
     const fn classify(self) -> Class {
@@ -260,6 +263,7 @@ pub(crate) struct Set(u64);
 
 impl Set {
     pub const EMPTY: Self = Self(0);
+    pub const ALL: Self = Self(u64::MAX);
     pub const CONTEXT: Self = Self::from_mask(Tracked::IP, 0b1111);
     pub const MARKERS: Self = Self::from_mask(Tracked::RP, 0b111);
     pub const GRS: Self = Self::from_mask(Tracked::R4, 0xf);
@@ -268,13 +272,19 @@ impl Set {
 
     /// The registers in `mask`, whose bit 0 stands for `lowest`.
     #[inline]
-    pub const fn from_mask(lowest: Tracked, mask: u32) -> Self {
+    const fn from_mask(lowest: Tracked, mask: u32) -> Self {
         Self((mask as u64) << lowest.0)
     }
 
     #[inline]
     pub const fn of(register: Tracked) -> Self {
         Self::from_mask(register, 1)
+    }
+
+    /// The registers in `mask`, whose bit 0 stands for the lowest of this unbroken set.
+    #[inline]
+    pub fn select(self, mask: u32) -> Self {
+        Self(u64::from(mask) << self.0.trailing_zeros())
     }
 
     #[inline]
@@ -335,5 +345,15 @@ impl DoubleEndedIterator for Set {
         let highest = Tracked(self.0.checked_ilog2()? as u8);
         self.remove(highest);
         Some(highest)
+    }
+}
+
+impl FromIterator<Tracked> for Set {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Tracked>>(registers: I) -> Self {
+        registers
+            .into_iter()
+            .map(Self::of)
+            .fold(Self::EMPTY, Self::with)
     }
 }

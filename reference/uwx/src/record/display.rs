@@ -1,7 +1,7 @@
 //! Records in words, one line each.
 
 use super::{BodyRecord, GrSaves, Item, Move, PrologueRecord, Record, Region, SpillMask};
-use crate::register::{Set, Tracked};
+use crate::register::Set;
 use crate::{Place, Register};
 use core::fmt::{Display, Formatter, Result, Write};
 
@@ -36,12 +36,12 @@ impl<M: Display> Display for PrologueRecord<M> {
         match self {
             Self::Spilled { grs, frs, brs } => {
                 f.write_str("spill area holds")?;
-                write_class(f, "GR", Tracked::R4, grs.map(u32::from))?;
-                write_class(f, "FR", Tracked::F2, *frs)?;
-                write_class(f, "BR", Tracked::B1, brs.map(u32::from))
+                write_class(f, "GR", Set::GRS, grs.map(u32::from))?;
+                write_class(f, "FR", Set::FRS, *frs)?;
+                write_class(f, "BR", Set::BRS, brs.map(u32::from))
             }
-            Self::BrsInGrs(saves) => write_gr_saves(f, Tracked::B1, *saves),
-            Self::GrsInGrs(saves) => write_gr_saves(f, Tracked::R4, *saves),
+            Self::BrsInGrs(saves) => write_gr_saves(f, Set::BRS, *saves),
+            Self::GrsInGrs(saves) => write_gr_saves(f, Set::GRS, *saves),
             Self::Saved(register, place) => write!(f, "{register} in {place}"),
             Self::Time(register, time) => write!(f, "{register} saved at slot {time}"),
             Self::PriunatMemoryTime(time) => write!(f, "priunat saved to memory at slot {time}"),
@@ -94,19 +94,21 @@ impl Display for SpillMask<'_> {
     }
 }
 
-fn write_class(f: &mut Formatter<'_>, class: &str, lowest: Tracked, mask: Option<u32>) -> Result {
+fn write_class(f: &mut Formatter<'_>, name: &str, class: Set, mask: Option<u32>) -> Result {
     match mask {
         None => Ok(()),
-        Some(0) => write!(f, " no {class}"),
-        Some(mask) => Set::from_mask(lowest, mask).try_for_each(|r| write!(f, " {}", r.register())),
+        Some(0) => write!(f, " no {name}"),
+        Some(mask) => class
+            .select(mask)
+            .try_for_each(|r| write!(f, " {}", r.register())),
     }
 }
 
-fn write_gr_saves(f: &mut Formatter<'_>, lowest: Tracked, saves: GrSaves) -> Result {
+fn write_gr_saves(f: &mut Formatter<'_>, class: Set, saves: GrSaves) -> Result {
     if saves.mask == 0 {
         return f.write_str("nothing saved");
     }
-    for (register, n) in Set::from_mask(lowest, saves.mask.into()).zip(0..) {
+    for (register, n) in class.select(saves.mask.into()).zip(0..) {
         let comma = if n == 0 { "" } else { ", " };
         let home = Register::gr(saves.first.wrapping_add(n));
         write!(f, "{comma}{} in {home}", register.register())?;

@@ -1,0 +1,269 @@
+//! Remembers how to step from each IP, and the bytes that said so.
+//!
+//! All storage is reserved up front and filled from the front. When any of it runs out,
+//! the whole cache starts afresh, so nothing here allocates or needs an eviction policy.
+
+use crate::register::{Set, Tracked};
+use crate::{ByteOrder, Error, FrameLayout, InfoBlock, Place, Table, Target, Width};
+use allocator_api2::{alloc::Allocator, vec::Vec};
+
+const ENTRIES: usize = 512;
+/// The index is at most half full, so that probing is short and always ends.
+const INDEX_BITS: u32 = (2 * ENTRIES).ilog2();
+const PLACES: usize = 4 * ENTRIES;
+const WORDS: usize = 8 * ENTRIES;
+/// A result that rests on more words than this is not cached.
+const MAX_EVIDENCE: usize = 256;
+const VACANT: u16 = u16::MAX;
+
+/// When a cached result is checked against the unwind data that it came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CachePolicy {
+    /// On its first use in each walk, so the target may change freely between walks.
+    #[default]
+    CheckEachWalk,
+    /// On its first use after [`flush_cache`](crate::Unwinder::flush_cache), which the client
+    /// promises to call whenever tables or info blocks may have changed.
+    TrustUntilFlush,
+}
+
+/// What a step restores and from where. It lasts until the cache is next given a layout.
+#[derive(Clone, Copy)]
+pub(crate) struct Rule {
+    /// What must be fetched besides the markers. `PRIUNAT` is in it if a NaT bit depends on it.
+    pub fetched: Set,
+    /// The position in the cache of the places: those of RP, PSP and PFS, then of `fetched`.
+    places: usize,
+}
+
+/// What a lookup said about the unwind data of an IP.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Table(Table),
+    InfoBlock(InfoBlock),
+}
+
+/// All that a result depends on, besides the bytes of the unwind data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Key {
+    pub ip: u64,
+    pub origin: Origin,
+    pub order: ByteOrder,
+}
+
+/// The words that a decoding read: the table entry if any, then the start of the info block.
+pub(crate) struct Evidence {
+    words: [u64; MAX_EVIDENCE],
+    /// Beyond [`MAX_EVIDENCE`] if the words do not vouch for the result.
+    count: usize,
+    /// The address of the table entry.
+    entry: Option<u64>,
+}
+
+impl Evidence {
+    pub const EMPTY: Self = Self {
+        words: [0; MAX_EVIDENCE],
+        count: 0,
+        entry: None,
+    };
+
+    /// Starts over, from a table entry's address and words or from nothing.
+    #[inline]
+    pub fn restart(&mut self, entry: Option<(u64, [u64; 3])>) {
+        self.count = 0;
+        self.entry = entry.map(|(address, words)| {
+            words.into_iter().for_each(|word| self.push(word));
+            address
+        });
+    }
+
+    #[inline]
+    pub fn push(&mut self, word: u64) {
+        if let Some(next) = self.words.get_mut(self.count) {
+            *next = word;
+        }
+        self.count += 1;
+    }
+
+    /// Notes that the result depends on more than the words.
+    pub fn spoil(&mut self) {
+        self.count = usize::MAX / 2;
+    }
+}
+
+struct Entry {
+    key: Key,
+    rule: Rule,
+    function_start: u64,
+    /// The epoch in which the evidence was last seen in the target.
+    checked: u64,
+    table_entry: Option<u64>,
+    info_block: u64,
+    words: core::ops::Range<u16>,
+}
+
+pub(crate) struct Cache<A: Allocator> {
+    pub policy: CachePolicy,
+    /// Counts the moments at which unwind data may have changed.
+    epoch: u64,
+    /// Positions in `entries`, by the hash of the IP. Each IP has at most one.
+    index: [u16; 1 << INDEX_BITS],
+    entries: Vec<Entry, A>,
+    places: Vec<Place, A>,
+    words: Vec<u64, A>,
+}
+
+impl<A: Allocator + Clone> Cache<A> {
+    pub fn new(allocator: A) -> Result<Self, Error> {
+        let mut cache = Self {
+            policy: CachePolicy::default(),
+            epoch: 0,
+            index: [VACANT; _],
+            entries: Vec::new_in(allocator.clone()),
+            places: Vec::new_in(allocator.clone()),
+            words: Vec::new_in(allocator),
+        };
+        cache.entries.try_reserve_exact(ENTRIES)?;
+        cache.places.try_reserve_exact(PLACES)?;
+        cache.words.try_reserve_exact(WORDS)?;
+        Ok(cache)
+    }
+}
+
+impl<A: Allocator> Cache<A> {
+    /// Has every entry checked before its next use.
+    #[inline]
+    pub fn flush(&mut self) {
+        self.epoch += 1;
+    }
+
+    #[inline]
+    pub fn start_walk(&mut self) {
+        if self.policy == CachePolicy::CheckEachWalk {
+            self.flush();
+        }
+    }
+
+    /// The rule for `key` and the start of its function, if they are known and still right.
+    #[inline(always)]
+    pub fn get(&mut self, key: &Key, target: &mut impl Target) -> Option<(Rule, u64)> {
+        let position = self.index[self.probe(key.ip)];
+        let entry = self
+            .entries
+            .get_mut(usize::from(position))
+            .filter(|entry| entry.key == *key)?;
+        if entry.checked != self.epoch {
+            if !entry.is_current(&self.words, target) {
+                return None;
+            }
+            entry.checked = self.epoch;
+        }
+        Some((entry.rule, entry.function_start))
+    }
+
+    /// Reduces the layout that was decoded from `block` to a rule, and remembers it for `key`.
+    #[inline]
+    pub fn insert(
+        &mut self,
+        key: &Key,
+        block: InfoBlock,
+        evidence: &Evidence,
+        layout: &FrameLayout,
+    ) -> Rule {
+        let rule = self.compile(layout);
+        if let Some(words) = evidence.words.get(..evidence.count) {
+            let start = self.words.len() as u16;
+            self.words.extend(words.iter().copied());
+            self.index[self.probe(key.ip)] = self.entries.len() as u16;
+            self.entries.push(Entry {
+                key: *key,
+                rule,
+                function_start: block.function_start,
+                checked: self.epoch,
+                table_entry: evidence.entry,
+                info_block: block.address,
+                words: start..self.words.len() as u16,
+            });
+        }
+        rule
+    }
+
+    /// Reduces `layout` to a rule, and leaves room for an entry.
+    #[inline]
+    pub fn compile(&mut self, layout: &FrameLayout) -> Rule {
+        if self.entries.len() == ENTRIES
+            || self.places.len() > PLACES - Tracked::COUNT
+            || self.words.len() > WORDS - MAX_EVIDENCE
+        {
+            self.clear();
+        }
+        let mut fetched = layout.saved().without(Set::MARKERS);
+        fetched.remove(Tracked::PRIUNAT);
+        if !layout.in_memory(Set::GRS).is_empty() {
+            fetched.insert(Tracked::PRIUNAT);
+        }
+        let places = self.places.len();
+        for marker in [Tracked::RP, Tracked::PSP, Tracked::PFS] {
+            self.places.push(layout.place(marker));
+        }
+        for register in fetched {
+            self.places.push(layout.place(register));
+        }
+        Rule { fetched, places }
+    }
+
+    /// The places of RP, PSP and PFS, and those of `rule.fetched` followed by unrelated ones.
+    #[inline(always)]
+    pub fn places(&self, rule: Rule) -> (&[Place; 3], &[Place]) {
+        self.places[rule.places..]
+            .split_first_chunk()
+            .expect("a rule starts with its markers")
+    }
+
+    #[cold]
+    fn clear(&mut self) {
+        self.index.fill(VACANT);
+        self.entries.clear();
+        self.places.clear();
+        self.words.clear();
+    }
+
+    /// The element of the index that has `ip`, or else the one that would get it.
+    #[inline(always)]
+    fn probe(&self, ip: u64) -> usize {
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mut at = (ip.wrapping_mul(GOLDEN_RATIO) >> (u64::BITS - INDEX_BITS)) as usize;
+        while self
+            .entries
+            .get(usize::from(self.index[at]))
+            .is_some_and(|entry| entry.key.ip != ip)
+        {
+            at = (at + 1) % self.index.len();
+        }
+        at
+    }
+}
+
+impl Entry {
+    /// Whether the target still has the words that this came from.
+    #[inline]
+    fn is_current(&self, words: &[u64], target: &mut impl Target) -> bool {
+        let (Origin::Table(Table { width, .. }) | Origin::InfoBlock(InfoBlock { width, .. })) =
+            self.key.origin;
+        let words = &words[self.words.start.into()..self.words.end.into()];
+        let (entry, info) = words.split_at(if self.table_entry.is_some() { 3 } else { 0 });
+        // The entry comes first: only while it is unchanged is the block known to be readable.
+        self.table_entry
+            .is_none_or(|address| has_words(target, width, address, entry))
+            && has_words(target, width, self.info_block, info)
+    }
+}
+
+#[inline(always)]
+fn has_words(target: &mut impl Target, width: Width, mut address: u64, words: &[u64]) -> bool {
+    words.iter().all(|&word| {
+        let found = width.read(target, address);
+        address = address.wrapping_add(width.bytes());
+        found == Some(word)
+    })
+}

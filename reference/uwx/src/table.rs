@@ -1,0 +1,182 @@
+//! Unwind tables, and the search for a function's entry.
+
+use crate::{Error, Target};
+
+/// The byte order of table entries and info block headers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ByteOrder {
+    /// As on Linux.
+    Little,
+    /// As on HP-UX.
+    Big,
+}
+
+impl ByteOrder {
+    /// The order of the host.
+    pub const NATIVE: Self = if cfg!(target_endian = "big") {
+        Self::Big
+    } else {
+        Self::Little
+    };
+}
+
+/// The size of a table's words, which is also the unit of an info block's length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// As in HP-UX's ILP32 programs.
+    Bits32,
+    /// As everywhere else.
+    Bits64,
+}
+
+impl Width {
+    #[inline]
+    pub(crate) fn bytes(self) -> u64 {
+        match self {
+            Self::Bits32 => 4,
+            Self::Bits64 => 8,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn truncate(self, value: u64) -> u64 {
+        match self {
+            Self::Bits32 => (value as u32).into(),
+            Self::Bits64 => value,
+        }
+    }
+
+    /// The 64-bit form of a pointer. A 32-bit one is *swizzled*: its top bits select the region.
+    #[inline]
+    fn address(self, pointer: u64) -> u64 {
+        let pointer = self.truncate(pointer);
+        match self {
+            Self::Bits32 => pointer + (pointer >> 30 << 61),
+            Self::Bits64 => pointer,
+        }
+    }
+
+    /// Reads one word of unwind data, with its first byte lowest.
+    #[inline(always)]
+    pub(crate) fn read(self, target: &mut impl Target, address: u64) -> Option<u64> {
+        match self {
+            Self::Bits32 => target
+                .read_unwind_data(address)
+                .map(u32::from_le_bytes)
+                .map(u64::from),
+            Self::Bits64 => target.read_unwind_data(address).map(u64::from_le_bytes),
+        }
+    }
+
+    /// The number in a word that [`read`](Self::read) returned.
+    #[inline(always)]
+    pub(crate) fn value(self, word: u64, order: ByteOrder) -> u64 {
+        match order {
+            ByteOrder::Little => word,
+            ByteOrder::Big => word.swap_bytes() >> (64 - 8 * self.bytes()),
+        }
+    }
+}
+
+/// A module's unwind table: sorted entries of three words, the offsets from the text base of
+/// a function's start, its end and its info block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Table {
+    /// The address of the module's text segment.
+    pub text_base: u64,
+    /// The address of the first entry.
+    pub start: u64,
+    /// The address just past the last entry.
+    pub end: u64,
+    /// With 32-bit words, all three addresses and the IP are cut to 32 bits.
+    pub width: Width,
+}
+
+/// A function's unwind information: a 64-bit header, then the descriptor area.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InfoBlock {
+    /// The address of the header.
+    pub address: u64,
+    /// The address of the function.
+    pub function_start: u64,
+    /// The unit of the length in the header.
+    pub width: Width,
+}
+
+impl InfoBlock {
+    /// The number of instruction slots between the start of the function and `ip`.
+    #[inline]
+    pub(crate) fn slot(self, ip: u64) -> u64 {
+        let bundles = self
+            .width
+            .truncate((ip & !15).wrapping_sub(self.function_start))
+            / 16;
+        bundles * 3 + (ip & 15)
+    }
+}
+
+/// The entry of a function.
+pub(crate) struct Entry {
+    pub address: u64,
+    /// As they were read.
+    pub words: [u64; 3],
+    pub block: InfoBlock,
+}
+
+impl Table {
+    /// Finds the entry whose range contains `ip`.
+    #[inline]
+    pub(crate) fn search(
+        self,
+        target: &mut impl Target,
+        order: ByteOrder,
+        ip: u64,
+    ) -> Result<Option<Entry>, Error> {
+        let width = self.width;
+        let offset = width.truncate(ip.wrapping_sub(self.text_base));
+        let first = width.truncate(self.start);
+        let entry_size = 3 * width.bytes();
+        let mut read = |address| {
+            width
+                .read(target, address)
+                .ok_or(Error::UnreadableTable(address))
+        };
+
+        // Only the last entry that starts at or below the offset can contain it.
+        let mut candidate = None;
+        let (mut low, mut high) = (
+            0,
+            width.truncate(self.end).saturating_sub(first) / entry_size,
+        );
+        while low < high {
+            let middle = low.midpoint(high);
+            let address = first + middle * entry_size;
+            let start = read(address)?;
+            if width.value(start, order) <= offset {
+                candidate = Some((address, start));
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        let Some((address, start)) = candidate else {
+            return Ok(None);
+        };
+        let end = read(address + width.bytes())?;
+        if width.value(end, order) <= offset {
+            return Ok(None);
+        }
+        let info = read(address + 2 * width.bytes())?;
+        let absolute = |word| width.address(self.text_base.wrapping_add(width.value(word, order)));
+        let block = InfoBlock {
+            address: absolute(info),
+            function_start: absolute(start),
+            width,
+        };
+        Ok(Some(Entry {
+            address,
+            words: [start, end, info],
+            block,
+        }))
+    }
+}
