@@ -28,7 +28,7 @@ macro_rules! with_api {
                 $body
             }
             $crate::ApiName::Uwx => {
-                type $api = $crate::dwarf::Dwarf;
+                type $api = $crate::uwx::Uwx;
                 $body
             }
         }

@@ -1,5 +1,95 @@
 //! HP's IA-64 unwinder, libuwx.
 
 pub mod bindings;
+pub mod client;
+mod decode;
+mod driver;
+mod filter;
+mod generate;
+mod import;
 pub mod language;
+pub mod regions;
+pub mod table;
 pub mod target;
+
+use arbitrary::Unstructured;
+
+use self::bindings::Functions;
+use self::language::{Call, Event, Statement};
+use crate::api::{Focus, Omissions};
+use crate::filter::Filters;
+use crate::listing::Listing;
+use crate::transcript::Recorder;
+use crate::{Api, Scenario, Transcript, symbols};
+
+/// The API of `uwx.h`.
+pub enum Uwx {}
+
+impl Api for Uwx {
+    const NAME: &'static str = "uwx";
+    const UNITS: &'static str = "stops";
+    const JUDGE: &'static str = "the IA-64 machine model";
+
+    type Statement = Statement;
+    type Event = Event;
+    type Library = Functions;
+
+    fn reference() -> Functions {
+        Functions::linked()
+    }
+
+    fn recognises(library: &libloading::Library) -> bool {
+        Functions::NAMES
+            .iter()
+            .any(|name| symbols::exports(library, name))
+    }
+
+    fn open(library: libloading::Library) -> anyhow::Result<Functions> {
+        symbols::require(&library, Functions::NAMES)?;
+        // SAFETY: a library that exports all these names has the signatures of `uwx.h`.
+        Ok(unsafe { Functions::from_library(library) }?)
+    }
+
+    fn run(library: &Functions, scenario: &Scenario<Self>, recorder: &mut Recorder<'_, Event>) {
+        let statements = scenario.statements();
+        let mut session =
+            driver::Session::new(library, statements, &mut |event| recorder.record(&event));
+        for (index, statement) in statements.iter().enumerate() {
+            session.run(index, statement, &mut |event| recorder.record(&event));
+            recorder.end_statement();
+        }
+        session.finish(&mut |event| recorder.record(&event));
+    }
+
+    fn generate(source: &mut Unstructured<'_>, _: Focus) -> arbitrary::Result<Scenario<Self>> {
+        Ok(Scenario::new(generate::statements(source)))
+    }
+
+    /// A stop counts if something is asked there. So does the start, before any stop.
+    fn units(scenario: &Scenario<Self>) -> usize {
+        let asks = |statement: &Statement| match statement {
+            Statement::Call(Call::FindSymbol { .. } | Call::AddToBsp { .. }) => true,
+            Statement::Call(call) => call.is_about_frame(),
+            _ => false,
+        };
+        let stops = scenario.statements().split(Statement::is_stop);
+        stops
+            .filter(|statements| statements.iter().any(asks))
+            .count()
+    }
+
+    fn filter(scenario: &mut Scenario<Self>, filters: &mut Filters) {
+        filter::apply(scenario, filters);
+    }
+
+    fn decode(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Listing {
+        decode::listing(scenario, transcript)
+    }
+
+    fn import(
+        file: &[u8],
+        save: &mut dyn FnMut(&str, Scenario<Self>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Omissions> {
+        import::scenarios(file, save)
+    }
+}

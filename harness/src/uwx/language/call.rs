@@ -117,7 +117,43 @@ impl crate::text::Argument for Query {
     }
 }
 
+impl Call {
+    /// Whether the call is given outputs for a module's name, a function's name and a number.
+    pub fn outputs(&self) -> [bool; 3] {
+        let (nulls, bits) = match *self {
+            Self::GetFuncstart { nulls } => (nulls, [None, None, Some(0)]),
+            Self::GetModuleInfo { nulls } => (nulls, [Some(0), None, Some(1)]),
+            Self::GetSymInfo { nulls } => (nulls, [Some(0), Some(1), Some(2)]),
+            Self::FindSymbol { nulls, .. } => (nulls, [None, Some(0), Some(1)]),
+            _ => (0, [None; 3]),
+        };
+        bits.map(|bit| bit.is_some_and(|bit: u8| nulls >> bit & 1 == 0))
+    }
+
+    /// Whether the call steps or reads the current frame. No later stop depends on such a call.
+    pub fn is_about_frame(&self) -> bool {
+        matches!(
+            self,
+            Self::Step {}
+                | Self::Walk { .. }
+                | Self::Frame { .. }
+                | Self::GetReg { .. }
+                | Self::GetNat { .. }
+                | Self::GetSpillLoc { .. }
+                | Self::GetAbiContextCode {}
+                | Self::GetFuncstart { .. }
+                | Self::GetModuleInfo { .. }
+                | Self::GetSymInfo { .. }
+        )
+    }
+}
+
 impl Show {
+    /// Whether everything is read.
+    pub fn is_all(self) -> bool {
+        self.0 >= Self::ALL.0
+    }
+
     /// The registers that are read, in order, from a frame with this marker.
     pub fn registers(self, cfm: u64) -> impl Iterator<Item = Reg> {
         let size = (cfm & 127).min(96) as u8;
@@ -127,7 +163,7 @@ impl Show {
             Self::PRESERVED => (16, usize::MAX, size),
             _ => (16, usize::MAX, 96),
         };
-        let all = self.0 >= Self::ALL.0;
+        let all = self.is_all();
         let specials = (0..specials)
             .map(Reg)
             .filter(move |id| all || !Reg::MARKERS.contains(id));

@@ -76,6 +76,15 @@ impl Reg {
         matches!(self.split(), Some(('f', _)))
     }
 
+    /// The bits of a value that the API defines for this register.
+    pub fn significant(self, value: Value) -> Value {
+        match self {
+            Self::PRIUNAT => (value.0[0] & 15).into(),
+            _ if self.is_float() => value,
+            _ => value.0[0].into(),
+        }
+    }
+
     /// Whether it is one of r32 to r127.
     pub fn is_stacked(self) -> bool {
         matches!(self.split(), Some(('r', 32..128)))

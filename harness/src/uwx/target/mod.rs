@@ -4,10 +4,12 @@
 //! read as a function of their id or address, so a scenario states only what matters to it.
 
 mod module;
+mod symbol_file;
 
 use std::collections::{BTreeMap, HashMap};
 
 pub use module::{Function, Module};
+pub use symbol_file::SymbolFile;
 
 use super::language::{Call, Reg, Setup, Statement, Value};
 
@@ -54,13 +56,17 @@ impl Target {
     /// The most modules that are loaded at once. One more unloads the oldest.
     const MODULES: usize = 64;
 
+    /// The target at the start of a scenario with these statements.
+    pub fn new(_statements: &[Statement]) -> Self {
+        Self::default()
+    }
+
     /// Makes the change that the statement with this index describes. A stop gives its context.
-    pub fn apply(&mut self, index: usize, statement: &Statement) -> Option<Context> {
+    pub fn apply(&mut self, _index: usize, statement: &Statement) -> Option<Context> {
         match statement {
             Statement::Setup(setup) => self.set_up(setup),
             Statement::Record(record) => {
                 if let Some(function) = self.newest_module().newest() {
-                    function.sources.push((function.descriptors.len(), index));
                     record.encode(&mut function.descriptors);
                 }
             }

@@ -22,8 +22,6 @@ pub struct Function {
     pub name: Option<Name>,
     /// The descriptors, before they are padded with zeros to whole words.
     pub descriptors: Vec<u8>,
-    /// The offset in `descriptors` at which each statement's bytes start, with its index.
-    pub sources: Vec<(usize, usize)>,
 }
 
 impl Function {
@@ -36,7 +34,6 @@ impl Function {
             header: INFO_VERSION,
             name: None,
             descriptors,
-            sources: Vec::new(),
         }
     }
 }
