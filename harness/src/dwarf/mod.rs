@@ -4,11 +4,16 @@ pub mod bindings;
 mod call;
 mod choices;
 mod constants;
+mod decode;
 mod driver;
 mod event;
 mod filter;
 mod generate;
+mod import;
+mod judge;
 mod library;
+pub mod meaning;
+mod object;
 mod operands;
 mod prototypes;
 pub mod tree;
@@ -22,7 +27,7 @@ pub use event::{Event, Relocation};
 pub use library::Library;
 pub use operands::{Operand, fits};
 
-use crate::api::{Focus, Omissions};
+use crate::api::{Focus, Omissions, Verdict};
 use crate::filter::Filters;
 use crate::listing::Listing;
 use crate::transcript::Recorder;
@@ -72,14 +77,22 @@ impl Api for Dwarf {
         filter::correct(filters, transcript);
     }
 
-    fn decode(_: &Scenario<Self>, _: &Transcript<Self>) -> Listing {
-        Listing::default()
+    fn decode(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Listing {
+        decode::decode(scenario, transcript)
+    }
+
+    fn judge(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Verdict {
+        judge::judge(scenario, transcript)
     }
 
     fn import(
-        _: &[u8],
-        _: &mut dyn FnMut(&str, Scenario<Self>) -> anyhow::Result<()>,
+        file: &[u8],
+        save: &mut dyn FnMut(&str, Scenario<Self>) -> anyhow::Result<()>,
     ) -> anyhow::Result<Omissions> {
-        Ok(Omissions::new())
+        import::import(file, save)
+    }
+
+    fn object(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> anyhow::Result<Vec<u8>> {
+        object::object(scenario, transcript)
     }
 }

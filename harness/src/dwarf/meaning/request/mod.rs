@@ -1,0 +1,147 @@
+//! What a scenario's calls ask for, and how each of them must end.
+
+mod calls;
+mod handles;
+mod producer;
+
+use std::ffi::CStr;
+
+use super::{Fact, Kind, Operation, Target, Text};
+use crate::Scenario;
+use crate::dwarf::{Dbg, Dwarf, ErrorCode, Handler, Pointer, bindings as c};
+use crate::text::Handle;
+
+/// A fact that a call asked for.
+#[derive(Clone, Debug)]
+pub struct Asked<'s> {
+    /// What a consumer should learn.
+    pub fact: Fact<'s>,
+    /// The index of the call.
+    pub statement: usize,
+}
+
+/// What one producer was asked to write.
+#[derive(Clone, Debug)]
+pub struct Request<'s> {
+    /// The producer.
+    pub dbg: Handle<Dbg>,
+    /// The machine that it writes for.
+    pub target: Target,
+    /// The index of its first transform. Without one, nothing was asked for.
+    pub transform: Option<usize>,
+    /// The refusals of which the transform must give one. It must succeed if there are none.
+    pub obstacles: Vec<Refusal>,
+    /// The sections that were asked to be malformed, each with a description of how.
+    pub malformed: Vec<(Kind, &'static str)>,
+    facts: [Vec<Asked<'s>>; Kind::ALL.len()],
+}
+
+impl<'s> Request<'s> {
+    /// What a section should say, in order.
+    pub fn facts(&self, kind: Kind) -> &[Asked<'s>] {
+        &self.facts[kind as usize]
+    }
+}
+
+/// How one call must end.
+#[derive(Clone, Debug)]
+pub struct Expectation {
+    /// Its result, or its error.
+    pub outcome: Result<Success, Refusal>,
+    /// Who learns of an error.
+    pub report: Report,
+}
+
+/// The result of a call that succeeds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Success {
+    /// There is none.
+    Nothing,
+    /// This number.
+    Number(u64),
+    /// A handle.
+    Pointer(Pointer),
+    /// This handler.
+    Previous(Option<Handler>),
+    /// The bytes of these operations.
+    Block(Vec<Operation>, Target),
+    /// The text of an error.
+    Message,
+    /// Whatever comes next of the output of this one of the [`Replay::requests`].
+    Delivery(usize),
+}
+
+/// Why a call must fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// The error.
+    pub code: ErrorCode,
+    /// What is wrong with the call.
+    pub reason: &'static str,
+}
+
+impl Refusal {
+    /// A link that closes a cycle. A library may instead accept it, and refuse the transform.
+    pub const CYCLE: Self = Self::argument("the link closes a cycle");
+
+    /// A refusal with one of the header's codes.
+    pub const fn new(code: u32, reason: &'static str) -> Self {
+        Self {
+            code: ErrorCode(code as i32),
+            reason,
+        }
+    }
+
+    /// A call that would build something after the transform has begun.
+    pub const TOO_LATE: Self = Self::argument("the transform has been made");
+
+    const fn argument(reason: &'static str) -> Self {
+        Self::new(c::DW_DLE_ARGUMENT, reason)
+    }
+}
+
+/// Where a call's error goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Report {
+    /// Whether the call has an `err` to store it in. If so, no handler runs.
+    pub stored: bool,
+    /// The handler that is in force, and its argument.
+    pub handler: Option<(Handler, u64)>,
+}
+
+/// A scenario as the API's rules understand it.
+#[derive(Clone, Debug)]
+pub struct Replay<'s> {
+    /// How each statement must end.
+    pub expectations: Vec<Expectation>,
+    /// What each producer was asked to write, in order of creation.
+    pub requests: Vec<Request<'s>>,
+}
+
+impl<'s> Replay<'s> {
+    /// Follows the calls of a scenario.
+    pub fn new(scenario: &'s Scenario<Dwarf>) -> Self {
+        let mut model = calls::Model::default();
+        let calls = scenario.statements().iter().enumerate();
+        let expectations = calls
+            .map(|(statement, call)| model.call(statement, call))
+            .collect();
+        Self {
+            expectations,
+            requests: model.into_requests(),
+        }
+    }
+}
+
+type Outcome<T = Success> = Result<T, Refusal>;
+
+const NULL: Refusal = Refusal::argument("an argument is null");
+const TOO_WIDE: Refusal = Refusal::argument("a number does not fit its field");
+
+fn require(condition: bool, otherwise: &'static str) -> Outcome<()> {
+    condition.then_some(()).ok_or(Refusal::argument(otherwise))
+}
+
+fn text(string: Option<&CStr>) -> Outcome<Text<'_>> {
+    Ok(string.ok_or(NULL)?.to_bytes().into())
+}
