@@ -152,7 +152,7 @@ impl Target {
     /// A register of the first frame.
     pub fn register(&self, register: Reg) -> Value {
         self.registers.get(&register).copied().unwrap_or_else(|| {
-            let word = |index: u64| scramble(!(2 * register.0 as u64 + index));
+            let word = |index: u64| scramble(!((register.0 as u64) << 1 | index));
             Value([word(0), if register.is_float() { word(1) } else { 0 }])
         })
     }
