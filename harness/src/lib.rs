@@ -5,6 +5,7 @@
 
 pub mod api;
 mod apis;
+pub mod c_source;
 pub mod campaign;
 pub mod check;
 pub mod corpus;
