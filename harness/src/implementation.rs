@@ -1,14 +1,10 @@
 //! One implementation of an API: the reference, or a shared library.
 
-use std::ffi::OsString;
-use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use anyhow::{Context, ensure};
-use object::{Object, ObjectSymbol, ReadCache};
 
-use crate::worker::{self, Subject};
+use crate::worker::{self, Sanitizer, Subject};
 use crate::{ApiName, text};
 
 /// Something that a worker can run scenarios on.
@@ -42,7 +38,7 @@ impl Implementation {
         let load = || {
             let path = path.canonicalize()?;
             ensure!(path.is_file(), "it is not a file");
-            let sanitizer = sanitizer_runtime(&path)?;
+            let sanitizer = Sanitizer::of(&path)?;
             let subject = Subject::Library { path, sanitizer };
             Ok((worker::identify(&subject)?, subject))
         };
@@ -70,36 +66,4 @@ impl Implementation {
             Subject::Library { path, .. } => Some(path),
         }
     }
-}
-
-/// The runtime that a library built with AddressSanitizer needs, which has to be loaded first.
-fn sanitizer_runtime(path: &Path) -> anyhow::Result<Option<OsString>> {
-    const GCC_RUNTIME: &str = "libasan.so";
-    let clang_runtime = format!("libclang_rt.asan-{}.so", std::env::consts::ARCH);
-
-    let cache = ReadCache::new(File::open(path)?);
-    let file = object::File::parse(&cache).context("it is not a shared library")?;
-    if !file
-        .dynamic_symbols()
-        .any(|symbol| symbol.name() == Ok("__asan_init"))
-    {
-        return Ok(None);
-    }
-    // gcc names its runtime among the library's dependencies, and clang leaves it to the program.
-    let strings = file
-        .section_by_name(".dynstr")
-        .context("it has no .dynstr section")?;
-    let mut names = object::ObjectSection::data(&strings)?.split(|&byte| byte == 0);
-    if let Some(name) = names.find(|name| name.starts_with(GCC_RUNTIME.as_bytes())) {
-        return Ok(Some(str::from_utf8(name)?.into()));
-    }
-    let missing =
-        || format!("it was built with clang's ASan, and clang cannot find {clang_runtime}");
-    let mut clang = Command::new("clang");
-    let answer = clang
-        .arg(format!("-print-file-name={clang_runtime}"))
-        .output();
-    let runtime = PathBuf::from(str::from_utf8(&answer.with_context(missing)?.stdout)?.trim());
-    ensure!(runtime.is_absolute(), missing());
-    Ok(Some(runtime.into()))
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 
+use crate::api::Focus;
 use crate::corpus::Corpus;
 use crate::filter::Filters;
 use crate::known::Catalogue;
@@ -128,6 +129,14 @@ impl Pairing {
             self.oracle.clone(),
             self.settings.timeout,
         )
+    }
+
+    /// The scenarios that suit it.
+    pub fn focus(&self) -> Focus {
+        match self.oracle {
+            Some(_) => Focus::Everything,
+            None => Focus::Judgeable,
+        }
     }
 
     /// What reports call the side that gives what is expected.

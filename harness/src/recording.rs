@@ -137,8 +137,16 @@ impl Recording {
 
     /// Reads a recording.
     pub fn parse<A: Api>(text: &str) -> Result<Self, SyntaxError> {
+        Self::parse_up_to::<A>(MAX_BYTES, text)
+    }
+
+    /// Reads a recording of at most `limit` bytes, with every range written out.
+    pub fn parse_up_to<A: Api>(limit: usize, text: &str) -> Result<Self, SyntaxError> {
         let document = Document::open(FORMAT, text)?;
-        let mut reader = Reader::default();
+        let mut reader = Reader {
+            limit,
+            ..Reader::default()
+        };
         for line in document.body(A::NAME)? {
             reader
                 .read::<A>(line.text)
@@ -158,6 +166,7 @@ struct Reader {
     statement: usize,
     /// The size so far with every range written out, and a byte for each statement.
     bytes: usize,
+    limit: usize,
 }
 
 impl Reader {
@@ -225,10 +234,10 @@ impl Reader {
 
     fn reserve(&mut self, bytes: usize) -> Result<(), String> {
         self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes > MAX_BYTES {
+        if self.bytes > self.limit {
             return Err(format!(
-                "too large: the limit is {} MiB, ranges included",
-                MAX_BYTES >> 20
+                "too large: the limit is {}, ranges included",
+                indicatif::BinaryBytes(self.limit as u64)
             ));
         }
         Ok(())

@@ -81,6 +81,8 @@ pub struct Screening {
     pub differs: bool,
     /// Whether a filter changed the scenario or corrected its transcript.
     pub filtered: bool,
+    /// How often the oracle took each of its edges, if it counts that.
+    pub counts: Vec<u8>,
 }
 
 /// Counts of the work done.
@@ -178,6 +180,11 @@ impl<A: Api> Rig<A> {
         }
     }
 
+    /// Runs the reference in this process, for a fuzzing engine.
+    pub fn stop_isolating_reference(&mut self) {
+        self.expected.stop_isolating_reference();
+    }
+
     /// Gives the libraries fresh workers for the next scenario.
     pub fn refresh(&mut self) {
         if self.has_baseline {
@@ -225,6 +232,7 @@ impl<A: Api> Rig<A> {
                 verdict: None,
                 differs: false,
                 filtered,
+                counts: Vec::new(),
             });
         }
 
@@ -267,7 +275,7 @@ impl<A: Api> Rig<A> {
             return Ok(None);
         };
         let mut rest = rest.iter();
-        for (index, (case, actual)) in cases.into_iter().zip(&actual).enumerate() {
+        for (index, (case, actual)) in cases.into_iter().zip(actual).enumerate() {
             let screening = &mut screenings[index];
             let expected = whole
                 .get(index)
@@ -282,8 +290,9 @@ impl<A: Api> Rig<A> {
             let catches = filters.total();
             screening.differs = died
                 || self
-                    .compare(case.scenario, &mut filters, expected, actual)
+                    .compare(case.scenario, &mut filters, expected, &actual)
                     .is_some();
+            screening.counts = actual.counts;
             screening.filtered |= filters.total() > catches;
         }
         tally.known = (filters.catches())

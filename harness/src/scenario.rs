@@ -79,12 +79,19 @@ impl<A: Api> FromStr for Scenario<A> {
     type Err = SyntaxError;
 
     fn from_str(text: &str) -> Result<Self, SyntaxError> {
+        Self::parse_up_to(MAX_BYTES, text)
+    }
+}
+
+impl<A: Api> Scenario<A> {
+    /// Reads a scenario of at most `limit` bytes, with every `repeat` written out.
+    pub fn parse_up_to(limit: usize, text: &str) -> Result<Self, SyntaxError> {
         let document = Document::open(FORMAT, text)?;
         let body = || {
             let lines = document.body(A::NAME)?;
             Ok(lines.filter(|line| !line.text.starts_with(ANNOTATION)))
         };
-        let count = count_statements(body()?)?;
+        let count = count_statements(body()?, limit)?;
         let (mut statements, mut lines) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let mut scope = Scope::default();
         for line in body()? {
@@ -101,16 +108,19 @@ impl<A: Api> FromStr for Scenario<A> {
 }
 
 /// Counts statements before any is built, so that too many are refused at once.
-fn count_statements<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<usize, SyntaxError> {
+fn count_statements<'a>(
+    lines: impl Iterator<Item = Line<'a>>,
+    limit: usize,
+) -> Result<usize, SyntaxError> {
     let (mut statements, mut bytes) = (0usize, 0usize);
     for line in lines {
         let (times, text) = split_repeat(line)?;
         statements = statements.saturating_add(times);
         bytes = bytes.saturating_add(times.saturating_mul(text.len()));
-        if statements > MAX_STATEMENTS || bytes > MAX_BYTES {
+        if statements > MAX_STATEMENTS || bytes > limit {
             return Err(line.error(format!(
-                "too large: the limits are {MAX_STATEMENTS} statements and {} MiB, repeats included",
-                MAX_BYTES >> 20
+                "too large: the limits are {MAX_STATEMENTS} statements and {}, repeats included",
+                indicatif::BinaryBytes(limit as u64)
             )));
         }
     }

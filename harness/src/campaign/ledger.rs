@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::pool::{Candidate, Pool};
 use super::search::{Batch, Likeness, Searcher, Suspect};
-use super::store::{Entry, Store};
+use super::store::{Entry, Shelf, Store};
 use super::{Summary, blame};
 use crate::corpus::Source;
 use crate::failure::Failure;
 use crate::known::Catalogue;
 use crate::pairing::Pairing;
 use crate::rig::{Care, Tally, Test};
-use crate::{Api, ApiName};
+use crate::{Api, ApiName, Scenario};
 
 /// The fewest and the most cases in a batch. Batches start small, so that a common fault is
 /// reported at once.
@@ -22,8 +24,11 @@ const BATCH: (u64, u64) = (16, 512);
 pub enum Task<A: Api> {
     Search {
         cases: Range<u64>,
+        pool: Vec<Arc<Scenario<A>>>,
         found: BTreeSet<String>,
     },
+    /// The next batch breeds from cases that are still running.
+    Wait,
     Shrink {
         ticket: u64,
         suspect: Suspect<A>,
@@ -40,6 +45,7 @@ pub struct Ledger<A: Api> {
     batches: BTreeMap<u64, Batch<A>>,
     /// The first case that a later campaign has to run.
     next_case: u64,
+    pool: Pool<A>,
     /// How many suspects of each sort there have been.
     seen: HashMap<Likeness, u64>,
     to_shrink: VecDeque<(u64, Suspect<A>)>,
@@ -64,6 +70,7 @@ impl<A: Api> Ledger<A> {
                 seconds: 0.0,
                 unit: A::UNITS,
                 tally: Tally::default(),
+                edges: None,
                 failures: 0,
                 findings: Vec::new(),
                 gone: Vec::new(),
@@ -74,6 +81,7 @@ impl<A: Api> Ledger<A> {
             next_batch: first_case,
             batches: BTreeMap::new(),
             next_case: first_case,
+            pool: Pool::new(),
             seen: HashMap::new(),
             to_shrink: VecDeque::new(),
             tickets: 0..0,
@@ -120,7 +128,7 @@ impl<A: Api> Ledger<A> {
             let test = Test::Compare(pairing.filters.clone());
             suspects.extend(searcher.suspect(&known.example, test, Some(&known.name))?);
         }
-        let pending = self.store.pending()?;
+        let pending = self.store.shelved(Shelf::Pending)?;
         for path in &pending {
             searcher.investigate(
                 &Source::read(path)?.scenario()?,
@@ -135,7 +143,19 @@ impl<A: Api> Ledger<A> {
         let mut settled = pending
             .iter()
             .filter(|path| !self.summary.pending.contains(path));
-        settled.try_for_each(|path| self.store.release(path))
+        settled.try_for_each(|path| self.store.release(path))?;
+
+        // The pool's members take the place of cases from before this campaign's first.
+        let paths = self.store.shelved(Shelf::Pool)?;
+        let members = paths.iter().map(|path| Source::read(path)?.scenario());
+        let members = members.collect::<anyhow::Result<Vec<_>>>()?;
+        let mut batch =
+            searcher.try_out(0..members.len() as u64, members, &self.found(), &|| false)?;
+        batch
+            .candidates
+            .iter_mut()
+            .for_each(|candidate| candidate.case = 0);
+        self.keep(batch.suspects, batch.candidates)
     }
 
     /// The known divergences that have been reported.
@@ -157,9 +177,16 @@ impl<A: Api> Ledger<A> {
         if time_is_up || cases.is_empty() {
             return None;
         }
+        let horizon = Pool::<A>::horizon(self.summary.first_case, start);
+        let may_be_guided =
+            self.summary.edges.is_some() || self.next_batch == self.summary.first_case;
+        if may_be_guided && self.next_batch < horizon {
+            return Some(Task::Wait);
+        }
         self.untaken.start = cases.end;
         Some(Task::Search {
             cases,
+            pool: self.pool.before(horizon),
             found: self.found(),
         })
     }
@@ -168,11 +195,7 @@ impl<A: Api> Ledger<A> {
         self.batches.insert(batch.cases.start, batch);
         while let Some(batch) = self.batches.remove(&self.next_batch) {
             self.next_batch = batch.cases.end;
-            for suspect in batch.suspects {
-                if self.is_worth_shrinking(&suspect) {
-                    self.queue(suspect)?;
-                }
-            }
+            self.keep(batch.suspects, batch.candidates)?;
             if let Some((tally, failures)) = batch.counts {
                 self.summary.tally += tally;
                 self.summary.failures += failures;
@@ -181,6 +204,25 @@ impl<A: Api> Ledger<A> {
                 }
             }
         }
+        Ok(())
+    }
+
+    fn keep(
+        &mut self,
+        suspects: Vec<Suspect<A>>,
+        candidates: Vec<Candidate<A>>,
+    ) -> anyhow::Result<()> {
+        for suspect in suspects {
+            if self.is_worth_shrinking(&suspect) {
+                self.queue(suspect)?;
+            }
+        }
+        for candidate in candidates {
+            if let Some(member) = self.pool.offer(candidate) {
+                self.store.shelve(Shelf::Pool, member)?;
+            }
+        }
+        self.summary.edges = self.pool.coverage.edges();
         Ok(())
     }
 
@@ -197,7 +239,7 @@ impl<A: Api> Ledger<A> {
     fn queue(&mut self, suspect: Suspect<A>) -> anyhow::Result<()> {
         self.summary
             .pending
-            .push(self.store.hold(&suspect.scenario)?);
+            .push(self.store.shelve(Shelf::Pending, &suspect.scenario)?);
         self.to_shrink.push_back((self.tickets.end, suspect));
         self.tickets.end += 1;
         Ok(())

@@ -5,6 +5,7 @@
 
 mod blame;
 mod ledger;
+mod pool;
 mod search;
 mod store;
 
@@ -16,7 +17,6 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub use search::generate;
 pub use store::Sample;
 
 use self::ledger::{Ledger, Task};
@@ -30,6 +30,8 @@ use crate::{Api, ApiName, shrink};
 
 /// How often progress is shown.
 const TICK: Duration = Duration::from_millis(50);
+/// How long a thread that is too far ahead of the others waits.
+const PAUSE: Duration = Duration::from_millis(1);
 /// How long a batch that is under way may run on after the search's time is up.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -66,6 +68,8 @@ pub struct Summary {
     /// The work done.
     #[serde(flatten)]
     pub tally: Tally,
+    /// The oracle's edges that have been reached and all its edges, if it has coverage counters.
+    pub edges: Option<(usize, usize)>,
     /// The cases that failed.
     pub failures: u64,
     /// One for each distinct fault, those of earlier campaigns in the folder included.
@@ -110,9 +114,10 @@ impl Campaign {
                 let task = lock().next_task(is_past(Duration::ZERO));
                 match task {
                     None => break,
-                    Some(Task::Search { cases, found }) => {
-                        let batch =
-                            searcher.search(cases, &found, &|| aborted() || is_past(GRACE))?;
+                    Some(Task::Wait) => std::thread::sleep(PAUSE),
+                    Some(Task::Search { cases, pool, found }) => {
+                        let batch = searcher
+                            .search(cases, &pool, &found, &|| aborted() || is_past(GRACE))?;
                         lock().searched(batch)?;
                     }
                     Some(Task::Shrink { ticket, suspect }) => {

@@ -2,29 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use arbitrary::Unstructured;
-use rand_xoshiro::Xoshiro256PlusPlus;
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
-
-use crate::api::{Focus, Verdict};
+use super::pool::{Candidate, Coverage};
+use crate::api::Verdict;
+use crate::cases::{breed, generate};
 use crate::failure::{Failure, Symptom};
 use crate::pairing::Pairing;
 use crate::rig::{Care, Rig, SHORT_LIMIT, Tally, Test};
 use crate::shrink::Goal;
 use crate::{Api, Scenario};
-
-/// The random bytes that a generator gets for one case.
-const ENTROPY: usize = 16 << 10;
-
-/// The case with this number in the campaign with this seed.
-pub fn generate<A: Api>(seed: u64, case: u64, focus: Focus) -> arbitrary::Result<Scenario<A>> {
-    let stream = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
-    let mut bytes = [0; ENTROPY];
-    Xoshiro256PlusPlus::seed_from_u64(stream.wrapping_add(case)).fill_bytes(&mut bytes);
-    A::generate(&mut Unstructured::new(&bytes), focus)
-}
 
 /// A scenario that has failed alone in a fresh worker.
 pub struct Suspect<A: Api> {
@@ -49,6 +37,8 @@ pub struct Batch<A: Api> {
     /// The counts and the number of failing cases, unless it was stopped before its end.
     pub counts: Option<(Tally, u64)>,
     pub suspects: Vec<Suspect<A>>,
+    /// The passing cases that reached something which none before them in the batch did.
+    pub candidates: Vec<Candidate<A>>,
 }
 
 pub struct Searcher<'a, A: Api> {
@@ -70,24 +60,40 @@ impl<'a, A: Api> Searcher<'a, A> {
         }
     }
 
-    /// Runs cases. `found` names the known divergences that need no more suspects.
+    /// Runs cases, half of them bred from the pool if there is one. `found` names the known
+    /// divergences that need no more suspects.
     pub fn search(
         &mut self,
         cases: Range<u64>,
+        pool: &[Arc<Scenario<A>>],
         found: &BTreeSet<String>,
         stop: &dyn Fn() -> bool,
     ) -> anyhow::Result<Batch<A>> {
-        let focus = if self.pairing.oracle.is_some() {
-            Focus::Everything
-        } else {
-            Focus::Judgeable
-        };
-        let scenarios = cases.clone().map(|case| generate(self.seed, case, focus));
+        let (focus, pool): (_, Vec<_>) =
+            (self.pairing.focus(), pool.iter().map(Arc::as_ref).collect());
+        let scenarios = cases
+            .clone()
+            .map(|case| match pool.is_empty() || case.is_multiple_of(2) {
+                true => generate(self.seed, case, focus),
+                false => breed(self.seed, case, focus, &pool),
+            });
         let scenarios: Vec<_> = scenarios.collect::<Result<_, _>>()?;
+        self.try_out(cases, scenarios, found, stop)
+    }
+
+    /// Runs scenarios as the cases with these numbers.
+    pub fn try_out(
+        &mut self,
+        cases: Range<u64>,
+        scenarios: Vec<Scenario<A>>,
+        found: &BTreeSet<String>,
+        stop: &dyn Fn() -> bool,
+    ) -> anyhow::Result<Batch<A>> {
         let mut batch = Batch {
             cases,
             counts: None,
             suspects: Vec::new(),
+            candidates: Vec::new(),
         };
 
         // What a library has run before may change what it does, so that must not depend on threads.
@@ -99,16 +105,24 @@ impl<'a, A: Api> Searcher<'a, A> {
         else {
             return Ok(batch);
         };
-        let mut failures = 0;
-        for (scenario, screening) in scenarios.iter().zip(screenings) {
+        let (mut failures, mut coverage) = (0, Coverage::default());
+        for ((case, scenario), screening) in batch.cases.clone().zip(scenarios).zip(screenings) {
             let convicted = matches!(screening.verdict, Some(Verdict::Wrong { .. }));
             if !convicted && !screening.differs {
+                let counts = screening.counts;
+                if coverage.add(&counts) {
+                    batch.candidates.push(Candidate {
+                        case,
+                        scenario,
+                        counts,
+                    });
+                }
                 continue;
             }
             if stop() {
                 return Ok(batch);
             }
-            match self.investigate(scenario, convicted, found, &mut batch.suspects)? {
+            match self.investigate(&scenario, convicted, found, &mut batch.suspects)? {
                 true => failures += 1,
                 false => tally.unrepeated += 1,
             }

@@ -4,6 +4,7 @@
 //! campaign.json          how far each seed has come, and progress over time
 //! progress.svg           a plot of that progress
 //! pending/*.scenario     failing cases that wait to be shrunk
+//! pool/*.scenario        cases that reached new code in an oracle with coverage counters
 //! CAUSE/                 one finding:
 //!   shrunk.scenario  report.txt  reproducer.c  finding.json  also-*.scenario
 //! ```
@@ -27,7 +28,6 @@ use crate::{Api, ApiName, Scenario};
 /// The version of the two JSON files.
 const VERSION: u32 = 1;
 const STATE: &str = "campaign.json";
-const PENDING: &str = "pending";
 const ENTRY: &str = "finding.json";
 const SCENARIO: &str = "shrunk.scenario";
 /// Past this many samples, every other one is dropped.
@@ -52,6 +52,13 @@ struct State {
     /// For each seed, the first case that has not been run.
     next_case: BTreeMap<u64, u64>,
     progress: Vec<Sample>,
+}
+
+/// A folder of scenarios that are named by their digests.
+#[derive(Clone, Copy)]
+pub enum Shelf {
+    Pending,
+    Pool,
 }
 
 pub struct Store {
@@ -150,12 +157,18 @@ impl Store {
         )
     }
 
-    /// Keeps a failing scenario until it is released.
-    pub fn hold<A: Api>(&self, scenario: &Scenario<A>) -> anyhow::Result<PathBuf> {
+    fn shelf(&self, shelf: Shelf) -> PathBuf {
+        self.folder.join(match shelf {
+            Shelf::Pending => "pending",
+            Shelf::Pool => "pool",
+        })
+    }
+
+    /// Keeps a scenario until it is released.
+    pub fn shelve<A: Api>(&self, shelf: Shelf, scenario: &Scenario<A>) -> anyhow::Result<PathBuf> {
         let text = scenario.to_string();
         let path = self
-            .folder
-            .join(PENDING)
+            .shelf(shelf)
             .join(&files::sha256(&text)[..16])
             .with_extension(Kind::Scenario.extension());
         files::write(&path, text, Existing::Replace)?;
@@ -165,13 +178,13 @@ impl Store {
     pub fn release(&self, held: &Path) -> anyhow::Result<()> {
         fs::remove_file(held).with_context(|| format!("cannot remove {}", held.display()))?;
         // This fails while others are held.
-        _ = fs::remove_dir(self.folder.join(PENDING));
+        _ = fs::remove_dir(self.shelf(Shelf::Pending));
         Ok(())
     }
 
-    /// The scenarios that an earlier campaign held and did not release.
-    pub fn pending(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let mut paths = list(&self.folder.join(PENDING))?;
+    /// The scenarios that an earlier campaign shelved and did not release.
+    pub fn shelved(&self, shelf: Shelf) -> anyhow::Result<Vec<PathBuf>> {
+        let mut paths = list(&self.shelf(shelf))?;
         paths.retain(|path| {
             path.extension()
                 .is_some_and(|found| found == Kind::Scenario.extension())

@@ -142,6 +142,13 @@ impl Arguments {
                 share(tally.judged, tally.cases, "cases")
             );
         }
+        if let Some((reached, all)) = summary.edges {
+            _ = writeln!(
+                text,
+                "  guided by coverage, which reached {}",
+                share(reached as u64, all as u64, "edges")
+            );
+        }
         for (reason, cases) in tally.not_judged.iter().filter(|_| self.verbose) {
             _ = writeln!(text, "    {cases:>8}  not judged: {reason}");
         }

@@ -31,11 +31,13 @@ fn replace(words: &[&str], nth: usize, word: &str) -> String {
 }
 
 fn simpler_values(word: &str) -> Candidates<'_> {
-    let inside = |open, close| word.strip_prefix(open)?.strip_suffix(close);
-    if let Some(items) = inside('[', ']') {
-        return simpler_lists(text::split(items).unwrap_or_default());
+    if let Some(items) = text::items(word) {
+        return simpler_lists(items);
     }
-    if let Some(string) = inside('"', '"') {
+    if let Some(string) = word
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+    {
         // A printed string is ASCII.
         let cuts = runs(string.len())
             .map(|run| format!("\"{}{}\"", &string[..run.start], &string[run.end..]));
@@ -104,7 +106,7 @@ fn smaller_numbers(number: i128) -> impl Iterator<Item = i128> {
 
 /// The first handles of the same kind, so that what made this one can go.
 fn earlier_handles<'a>(word: &'a str, before: &'a [&str]) -> impl Iterator<Item = String> + 'a {
-    let kind = |name: &'a str| name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let kind = text::kind_of_handle;
     let defined = before
         .iter()
         .filter_map(|line| Some(line.split_once(" = ")?.0));

@@ -41,6 +41,13 @@ impl<K: Kind> fmt::Display for Handle<K> {
     }
 }
 
+/// The kind of a handle, from its printed name: all that comes before its number.
+pub fn kind_of_handle(name: &str) -> &str {
+    &name[..name
+        .find(|c: char| c.is_ascii_digit())
+        .unwrap_or(name.len())]
+}
+
 impl<K: Kind> Argument for Handle<K> {
     fn parse(word: &str, scope: &Scope) -> Result<Self, String> {
         match scope.names.get(word) {

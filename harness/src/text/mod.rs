@@ -15,9 +15,9 @@ mod words;
 
 pub use argument::{Argument, Bytes, hex, number};
 pub use document::{Document, Line, SyntaxError, significant_lines};
-pub use handle::{Handle, HandleId, Kind, Scope};
+pub use handle::{Handle, HandleId, Kind, Scope, kind_of_handle};
 pub use statement::{Arguments, Field, Role, Signature, Statement, parse, print, signature};
-pub use words::{split, split_name};
+pub use words::{items, split, split_name};
 
 /// Quotes a user's text in a message: short, and with no control characters.
 pub fn quote(text: &str) -> String {

@@ -33,6 +33,11 @@ fn word_length(text: &str) -> Result<usize, String> {
     }
 }
 
+/// The items of a word that is a `[list]`.
+pub fn items(word: &str) -> Option<Vec<&str>> {
+    split(word.strip_prefix('[')?.strip_suffix(']')?).ok()
+}
+
 /// Splits `name=value`. Any other word is a value with no name.
 pub fn split_name(word: &str) -> (Option<&str>, &str) {
     match word.split_once('=') {

@@ -4,42 +4,29 @@
 //! transcripts to a file in memory, which outlives it and wakes nobody, and answers on the socket
 //! once the whole request is done.
 
+mod counters;
 mod process;
 mod protocol;
+mod sanitizer;
 mod serve;
 mod watchdog;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(crate) use sanitizer::Sanitizer;
 pub use serve::serve_if_asked;
 
 use self::process::Process;
 use self::protocol::{Identity, Request};
-use crate::transcript::{Cause, Death};
-use crate::{Api, ApiName, Implementation, Scenario, Transcript};
+use crate::transcript::{Cause, Death, Recorder};
+use crate::{Api, ApiName, Implementation, Scenario, Transcript, with_api};
 
 /// What a worker loads.
 #[derive(Clone, Debug)]
 pub(crate) enum Subject {
     Reference(ApiName),
-    Library {
-        path: PathBuf,
-        /// The sanitizer runtime to preload.
-        sanitizer: Option<std::ffi::OsString>,
-    },
-}
-
-impl Subject {
-    fn is_sanitized(&self) -> bool {
-        matches!(
-            self,
-            Self::Library {
-                sanitizer: Some(_),
-                ..
-            }
-        )
-    }
+    Library { path: PathBuf, sanitizer: Sanitizer },
 }
 
 /// Loads the subject once, to learn what it implements.
@@ -56,6 +43,20 @@ impl Program {
     pub fn new<A: Api>(scenario: &Scenario<A>) -> Self {
         Self(postcard::to_stdvec(scenario.statements()).expect("statements can be encoded"))
     }
+
+    /// Runs it on the reference, in this process.
+    fn run_here<A: Api>(&self) -> anyhow::Result<Run> {
+        let (scenario, mut run) = (
+            Scenario::<A>::new(postcard::from_bytes(&self.0)?),
+            Run::default(),
+        );
+        A::run(
+            &A::reference(),
+            &scenario,
+            &mut Recorder::new(&mut run.bytes, None),
+        );
+        Ok(run)
+    }
 }
 
 /// A transcript in the form that workers write, which is compared without being decoded.
@@ -64,6 +65,8 @@ pub struct Run {
     pub(crate) bytes: Vec<u8>,
     /// What ended the worker, and what it said.
     pub(crate) death: Option<(Cause, String)>,
+    /// How often each edge of the library was taken, if it counts that.
+    pub(crate) counts: Vec<u8>,
 }
 
 impl Run {
@@ -95,13 +98,23 @@ impl Run {
 pub struct Worker {
     subject: Subject,
     process: Option<Process>,
+    isolated: bool,
 }
 
 impl Worker {
     /// A worker whose process starts when it is first needed.
     pub fn new(implementation: &Implementation) -> Self {
-        let (subject, process) = (implementation.subject.clone(), None);
-        Self { subject, process }
+        Self {
+            subject: implementation.subject.clone(),
+            process: None,
+            isolated: true,
+        }
+    }
+
+    /// If this is the reference, runs it in the caller's process from now on, where a fuzzing
+    /// engine sees its coverage and its crashes.
+    pub fn stop_isolating_reference(&mut self) {
+        self.isolated = false;
     }
 
     /// Ends the process, so that the next scenario gets a fresh one.
@@ -147,7 +160,14 @@ impl Worker {
         /// How much slower a sanitized library is, its report included.
         const SANITIZER_SLOWDOWN: f64 = 8.0;
 
-        let sanitized = self.subject.is_sanitized();
+        let sanitized = match &self.subject {
+            Subject::Reference(api) if !self.isolated => {
+                let run = |program: &&Program| with_api!(*api, A => program.run_here::<A>());
+                return programs.iter().map(run).collect();
+            }
+            Subject::Reference(_) => sanitizer::program_has_asan(),
+            Subject::Library { sanitizer, .. } => sanitizer.has_asan,
+        };
         let largest = programs.iter().map(|program| program.0.len()).max();
         let largest = largest.unwrap_or_default();
         let slowdown = if sanitized { SANITIZER_SLOWDOWN } else { 1.0 };
@@ -166,19 +186,15 @@ impl Worker {
             None => Process::start(&self.subject)?.0,
         };
         let (output, death) = process.exchange(&request, limit)?;
-        let (finished, unfinished) = protocol::read_outputs(&output);
-        let mut runs: Vec<_> = finished
-            .into_iter()
-            .map(|bytes| Run { bytes, death: None })
-            .collect();
+        let (mut runs, unfinished) = protocol::read_runs(&output);
         if death.is_none() {
             self.process = Some(process);
         }
         if runs.len() < programs.len() {
             let death = death.or_else(|| Some((Cause::Crash, "it damaged the worker".into())));
             runs.push(Run {
-                bytes: unfinished,
                 death,
+                ..unfinished
             });
             self.retire();
         }

@@ -23,9 +23,6 @@ use crate::transcript::Cause;
 const START_LIMIT: Duration = Duration::from_secs(10);
 /// How much of what a dying worker printed is kept.
 const REPORT_BYTES: u64 = 8 << 10;
-/// Leaks are not part of a transcript, and a refused allocation is no crash.
-const SANITIZER_OPTIONS: &str =
-    "detect_leaks=0:allocator_may_return_null=1:hard_rss_limit_mb=4096:print_legend=0";
 
 /// What ended a process, and what it said.
 type End = Option<(Cause, String)>;
@@ -43,9 +40,9 @@ impl Process {
     pub fn start(subject: &Subject) -> anyhow::Result<(Self, Identity)> {
         let mut process = Self::spawn(subject).context("cannot start a worker")?;
         let (output, end) = process.wait(START_LIMIT)?;
-        match (protocol::read_outputs(&output).0.first(), end) {
+        match (protocol::read_runs(&output).0.first(), end) {
             (Some(greeting), _) => {
-                let greeting: Greeting = postcard::from_bytes(greeting)?;
+                let greeting: Greeting = postcard::from_bytes(&greeting.bytes)?;
                 Ok((process, greeting.map_err(|cause| anyhow!(cause))?))
             }
             (None, end) => bail!(
@@ -68,11 +65,7 @@ impl Process {
             Subject::Reference(api) => _ = command.args([protocol::REFERENCE, api.as_str()]),
             Subject::Library { path, sanitizer } => {
                 command.arg(protocol::LIBRARY).arg(path);
-                if let Some(runtime) = sanitizer {
-                    command
-                        .env("LD_PRELOAD", runtime)
-                        .env("ASAN_OPTIONS", SANITIZER_OPTIONS);
-                }
+                command.envs(sanitizer.environment());
             }
         }
         if let Some(folders) = library_path_without_ours()? {

@@ -3,7 +3,9 @@
 use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::Bytes;
 
+use super::Run;
 use crate::ApiName;
 
 /// The first argument of a worker. The second is one of the next two, and the third says which.
@@ -29,7 +31,7 @@ pub struct Request<'a> {
     /// The cap on the worker's address space.
     pub memory: Option<u64>,
     #[serde(borrow)]
-    pub programs: Vec<&'a serde_bytes::Bytes>,
+    pub programs: Vec<&'a Bytes>,
 }
 
 impl Request<'_> {
@@ -50,21 +52,23 @@ impl Request<'_> {
     }
 }
 
-/// A part of one output, such as one scenario's transcript.
+/// A part of one scenario's transcript, or the greeting.
 #[derive(Serialize, Deserialize)]
 pub struct Piece<'a> {
-    /// Whether it completes that output.
-    pub last: bool,
     #[serde(borrow)]
-    pub bytes: &'a serde_bytes::Bytes,
+    pub bytes: &'a Bytes,
+    /// The coverage counts, which come with the last piece and no other.
+    #[serde(borrow)]
+    pub counts: Option<&'a Bytes>,
 }
 
-/// Joins pieces into the outputs that are complete, and the start of the one that is not.
-pub fn read_outputs(mut pieces: &[u8]) -> (Vec<Vec<u8>>, Vec<u8>) {
-    let (mut complete, mut current) = (Vec::new(), Vec::new());
+/// Joins pieces into the runs that are complete, and the start of the one that is not.
+pub fn read_runs(mut pieces: &[u8]) -> (Vec<Run>, Run) {
+    let (mut complete, mut current) = (Vec::new(), Run::default());
     while let Ok((piece, rest)) = postcard::take_from_bytes::<Piece<'_>>(pieces) {
-        current.extend_from_slice(piece.bytes);
-        if piece.last {
+        current.bytes.extend_from_slice(piece.bytes);
+        if let Some(counts) = piece.counts {
+            current.counts = counts.to_vec();
             complete.push(std::mem::take(&mut current));
         }
         pieces = rest;

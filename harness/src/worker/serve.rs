@@ -10,6 +10,7 @@ use clap::ValueEnum;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rustix::process::{self, Resource, Signal};
 
+use super::counters::Counters;
 use super::protocol::{self, Greeting, Identity, Piece, Request};
 use crate::transcript::Recorder;
 use crate::{Api, ApiName, Scenario, with_api};
@@ -61,22 +62,24 @@ impl Parent {
     fn load_and_serve(mut self, kind: &OsStr, subject: &OsStr) -> Served {
         if kind == protocol::REFERENCE {
             let api = ApiName::from_str(&subject.to_string_lossy(), false);
-            return with_api!(api.map_err(|cause| anyhow!(cause))?, A => self.serve::<A>(Ok(A::reference())));
+            return with_api!(api.map_err(|cause| anyhow!(cause))?, A => self.serve::<A>(Ok(A::reference()), Counters::NONE));
         }
         match recognise(subject) {
-            Ok((api, library)) => with_api!(api, A => self.serve::<A>(A::open(library))),
+            Ok((api, library, counters)) => {
+                with_api!(api, A => self.serve::<A>(A::open(library), counters))
+            }
             Err(error) => self.refuse(error),
         }
     }
 
-    fn serve<A: Api>(&mut self, library: anyhow::Result<A::Library>) -> Served {
+    fn serve<A: Api>(&mut self, library: anyhow::Result<A::Library>, counters: Counters) -> Served {
         let library = match library {
             Ok(library) => library,
             Err(error) => return self.refuse(error),
         };
         let (api, dialect) = (ApiName::of::<A>(), A::dialect(&library).map(String::from));
         self.greet(&Ok(Identity { api, dialect }))?;
-        let (mut message, mut transcript) = (Vec::new(), Vec::new());
+        let (mut message, mut transcript, mut counts) = (Vec::new(), Vec::new(), Vec::new());
         loop {
             let request = Request::receive(&self.socket, &mut message)?;
             if let Some(memory) = request.memory {
@@ -86,7 +89,7 @@ impl Parent {
             for program in request.programs {
                 let scenario = Scenario::<A>::new(postcard::from_bytes(program)?);
                 let mut flush =
-                    |bytes: &mut Vec<u8>| self.emit(bytes, false).expect("the output takes bytes");
+                    |bytes: &mut Vec<u8>| self.emit(bytes, None).expect("the output takes bytes");
                 let flush = request.traced.then_some(&mut flush as _);
                 A::run(
                     &library,
@@ -95,7 +98,8 @@ impl Parent {
                 );
                 // Freeing is where a damaged heap often shows, and that belongs to this scenario.
                 drop(scenario);
-                self.emit(&mut transcript, true)?;
+                counters.take(&mut counts);
+                self.emit(&mut transcript, Some(&counts))?;
             }
             self.socket.write_all(&[0])?;
         }
@@ -107,15 +111,15 @@ impl Parent {
     }
 
     fn greet(&mut self, greeting: &Greeting) -> anyhow::Result<()> {
-        self.emit(&mut postcard::to_stdvec(greeting)?, true)?;
+        self.emit(&mut postcard::to_stdvec(greeting)?, Some(&[]))?;
         Ok(self.socket.write_all(&[0])?)
     }
 
     /// Moves bytes to the output, in one write.
-    fn emit(&mut self, bytes: &mut Vec<u8>, last: bool) -> anyhow::Result<()> {
+    fn emit(&mut self, bytes: &mut Vec<u8>, counts: Option<&[u8]>) -> anyhow::Result<()> {
         self.buffer.clear();
         let piece = Piece {
-            last,
+            counts: counts.map(serde_bytes::Bytes::new),
             bytes: serde_bytes::Bytes::new(bytes),
         };
         postcard::to_io(&piece, &mut self.buffer)?;
@@ -125,13 +129,14 @@ impl Parent {
 }
 
 /// Loads a library, and finds out which API it implements.
-fn recognise(path: &OsStr) -> anyhow::Result<(ApiName, libloading::Library)> {
+fn recognise(path: &OsStr) -> anyhow::Result<(ApiName, libloading::Library, Counters)> {
     // The program exports none of the reference's symbols, so the library's own calls stay its own.
     // SAFETY: loading runs the library's code, which is what this process is for.
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
     let library = library.context("it cannot be loaded")?.into();
+    let counters = Counters::find(path.as_ref(), &library)?;
     match ApiName::all().find(|&api| with_api!(api, A => A::recognises(&library))) {
-        Some(api) => Ok((api, library)),
+        Some(api) => Ok((api, library, counters)),
         None => {
             let names: Vec<_> = ApiName::all().map(ApiName::as_str).collect();
             bail!("it implements none of the APIs ({})", names.join(", "))

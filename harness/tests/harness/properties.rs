@@ -1,7 +1,7 @@
 //! What must hold for every API, on generated scenarios.
 
 use lockstep::api::{Focus, Verdict};
-use lockstep::campaign::generate;
+use lockstep::cases::{breed, generate};
 use lockstep::corpus::Corpus;
 use lockstep::pairing::Settings;
 use lockstep::text::{self, Scope};
@@ -65,6 +65,19 @@ proptest! {
             let transcript = Transcript::of_reference(&scenario);
             A::decode(&scenario, &transcript);
             let verdict = A::judge(&scenario, &transcript);
+            assert!(!matches!(verdict, Verdict::Wrong { .. }), "{verdict:?}\n{scenario}");
+        });
+    }
+
+    #[test]
+    fn a_mutant_parses_and_leaves_the_reference_right(api in any_api(), number: u64) {
+        with_api!(api, A => {
+            let mut scenario = generate::<A>(0, number, Focus::Judgeable).unwrap();
+            for generation in 1..4 {
+                scenario = breed(generation, number, Focus::Everything, &[&scenario]).unwrap();
+            }
+            assert_eq!(scenario.to_string().parse::<Scenario<A>>().unwrap().statements(), scenario.statements());
+            let verdict = A::judge(&scenario, &Transcript::of_reference(&scenario));
             assert!(!matches!(verdict, Verdict::Wrong { .. }), "{verdict:?}\n{scenario}");
         });
     }

@@ -1,0 +1,5 @@
+//! Producer scenarios, before the judge and against `LOCKSTEP_ORACLE`.
+
+#![no_main]
+
+lockstep_fuzz::differential!(lockstep::dwarf::Dwarf);
