@@ -19,11 +19,20 @@ pub type Expr = Handle<kind::Expression>;
 /// `Dwarf_P_Fde`.
 pub type Fde = Handle<kind::Fde>;
 
+/// What sixteen handles with successive ids point into.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
-struct Group {
+pub struct Group {
     owner: Dbg,
     first_id: u64,
+}
+
+impl Group {
+    /// A group that no handle points into yet.
+    #[inline]
+    pub fn new(owner: Dbg) -> Self {
+        Self { owner, first_id: 0 }
+    }
 }
 
 const GROUP_SIZE: usize = align_of::<Group>();
@@ -67,45 +76,50 @@ impl<Kind: Copy> Handle<Kind> {
 
 /// Makes the handles of one kind for an instance.
 pub struct Issuer<Kind> {
-    /// The group that has room, and how many of its handles are taken.
-    open: Option<(NonNull<Group>, usize)>,
+    group: NonNull<Group>,
+    /// How many of the group's handles have been issued.
+    taken: usize,
     kind: PhantomData<Kind>,
 }
 
 impl<Kind> Issuer<Kind> {
-    pub const NEW: Self = Self {
-        open: None,
-        kind: PhantomData,
-    };
+    /// # Safety
+    ///
+    /// `group` is new, is this issuer's alone, and lives as long as its owner.
+    #[inline]
+    pub unsafe fn new(group: NonNull<Group>) -> Self {
+        Self {
+            group,
+            taken: 0,
+            kind: PhantomData,
+        }
+    }
 
     /// The handle for the id that `make` returns. Memory for it is found first, so a failure changes nothing.
     ///
-    /// `groups` lives as long as `owner`, and every id of this kind is made through this call.
+    /// `groups` belongs to the same instance, and every id of this kind is made through this call.
     #[inline]
     pub fn issue(
         &mut self,
         groups: &Bump,
-        owner: Dbg,
         make: impl FnOnce() -> lockstep_dwarf::Result<Id<Kind>>,
     ) -> Result<Handle<Kind>> {
-        let (group, taken) = match self.open {
-            Some(open) => open,
-            None => {
-                let group = groups
-                    .try_alloc(Group { owner, first_id: 0 })
-                    .map_err(|_| Code::MEMORY)?;
-                *self.open.insert((group.into(), 0))
-            }
-        };
-        let id = make()?;
-        if taken == 0 {
-            // SAFETY: the group lives in `groups`, and no handle points to it yet.
-            unsafe { (*group.as_ptr()).first_id = id.to_bits() };
+        if self.taken == GROUP_SIZE {
+            // SAFETY: the group lives as long as its owner, which holds this issuer.
+            let owner = unsafe { self.group.as_ref() }.owner;
+            self.group = groups
+                .try_alloc(Group::new(owner))
+                .map_err(|_| Code::MEMORY)?
+                .into();
+            self.taken = 0;
         }
-        self.open = Some((group, taken + 1)).filter(|&(_, taken)| taken < GROUP_SIZE);
-        Ok(Handle(
-            group.as_ptr().cast::<u8>().wrapping_add(taken),
-            PhantomData,
-        ))
+        let id = make()?;
+        if self.taken == 0 {
+            // SAFETY: the group is live, and no handle points into it yet.
+            unsafe { self.group.as_mut() }.first_id = id.to_bits();
+        }
+        let handle = self.group.as_ptr().cast::<u8>().wrapping_add(self.taken);
+        self.taken += 1;
+        Ok(Handle(handle, PhantomData))
     }
 }

@@ -10,7 +10,7 @@ use lockstep_dwarf::{Config, ExpressionId, Producer, kind};
 
 use crate::entry::output::{Callback, Transform};
 use crate::error::{Code, Result};
-use crate::handle::Issuer;
+use crate::handle::{Group, Issuer};
 use crate::report::Handler;
 
 /// A producer, and what only the C interface needs.
@@ -19,7 +19,7 @@ pub struct Instance {
     pub callback: Callback,
     pub handler: Handler,
     pub transform: Transform,
-    /// The memory that handles point to.
+    /// The rest of the memory that handles point to.
     pub groups: Bump,
     pub dies: Issuer<kind::Die>,
     pub expressions: Issuer<kind::Expression>,
@@ -28,41 +28,54 @@ pub struct Instance {
     pub blocks: HashMap<ExpressionId, Vec<u8>, BuildHasherDefault<DefaultHasher>>,
 }
 
+/// An instance and its first group for each kind of handle.
+///
+/// The groups lie outside it, since handles are read while it is borrowed.
+struct Allocation {
+    instance: Instance,
+    first_groups: [Group; 3],
+}
+
 /// `Dwarf_P_Debug`: null, or an instance that has not been finished and that no other thread is using.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Dbg(Option<NonNull<Instance>>);
+pub struct Dbg(Option<NonNull<Allocation>>);
 
 impl Dbg {
     pub const NULL: Self = Self(None);
 
+    #[inline]
     pub fn new(config: Config, callback: Callback, handler: Handler) -> Result<Self> {
         // `Box::new` would abort if it failed.
-        // SAFETY: an instance is not zero-sized.
-        let place = NonNull::new(unsafe { alloc(Layout::new::<Instance>()) })
-            .ok_or(Code::MEMORY)?
-            .cast();
-        let instance = Instance {
-            producer: Producer::new(config),
-            callback,
-            handler,
-            transform: Transform::NotStarted,
-            groups: Bump::new(),
-            dies: Issuer::NEW,
-            expressions: Issuer::NEW,
-            fdes: Issuer::NEW,
-            blocks: HashMap::default(),
-        };
-        // SAFETY: `place` was just allocated for an instance.
-        unsafe { place.write(instance) };
-        Ok(Self(Some(place)))
+        // SAFETY: the layout is not zero-sized.
+        let place = unsafe { alloc(Layout::new::<Allocation>()) }.cast::<Allocation>();
+        let dbg = Self(Some(NonNull::new(place).ok_or(Code::MEMORY)?));
+        // SAFETY: `place` is a new allocation of this type, and each issuer gets its own group in it.
+        unsafe {
+            let groups = NonNull::new_unchecked(&raw mut (*place).first_groups);
+            groups.write([Group::new(dbg); 3]);
+            let group = |index| groups.cast::<Group>().add(index);
+            (&raw mut (*place).instance).write(Instance {
+                producer: Producer::new(config),
+                callback,
+                handler,
+                transform: Transform::NotStarted,
+                groups: Bump::new(),
+                dies: Issuer::new(group(0)),
+                expressions: Issuer::new(group(1)),
+                fdes: Issuer::new(group(2)),
+                blocks: HashMap::default(),
+            });
+        }
+        Ok(dbg)
     }
 
     /// Lends the instance to `body`, which calls neither this function nor any of the caller's.
     #[inline(always)]
     pub fn with<T>(self, body: impl FnOnce(&mut Instance) -> Result<T>) -> Result<T> {
+        let place = self.0.ok_or(Code::ARGUMENT)?.as_ptr();
         // SAFETY: the instance is live, this thread alone uses it, and no loan encloses another.
-        body(unsafe { self.0.ok_or(Code::ARGUMENT)?.as_mut() })
+        body(unsafe { &mut (*place).instance })
     }
 
     /// Frees the instance.

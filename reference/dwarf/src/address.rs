@@ -110,7 +110,7 @@ pub(crate) struct CheckedRange {
 }
 
 impl CheckedRange {
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut Writer) -> Grown {
         let size = out.config.address_size.bytes();
         out.relocated_address(self.start)?;
@@ -123,7 +123,7 @@ impl CheckedRange {
                 (RelocationKind::LengthEnd, end),
             ];
             for (kind, address) in pair {
-                out.relocations.push(Relocation {
+                out.push_relocation(Relocation {
                     offset: out.data.len(),
                     size,
                     kind,

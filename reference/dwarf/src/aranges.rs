@@ -3,7 +3,7 @@
 use crate::address::CheckedRange;
 use crate::output::Writer;
 use crate::store::Grown;
-use crate::{Config, Producer, Range, Result, Section, SectionId};
+use crate::{Producer, Range, Result, SectionId, Sections};
 
 impl Producer {
     /// Records that the unit describes the code in `range`. The unit then needs a root.
@@ -13,7 +13,8 @@ impl Producer {
     }
 }
 
-pub(crate) fn write(ranges: &[CheckedRange], config: Config) -> Grown<Section> {
+pub(crate) fn write(ranges: &[CheckedRange], sections: &mut Sections) -> Grown {
+    let config = sections.config();
     let address_size = config.address_size.bytes();
     let mut out = Writer::with_header(config)?;
     out.section_offset(SectionId::Info, 0, 4)?;
@@ -23,5 +24,5 @@ pub(crate) fn write(ranges: &[CheckedRange], config: Config) -> Grown<Section> {
         range.write(&mut out)?;
     }
     out.data.fill(0, 2 * u32::from(address_size))?;
-    Ok(out.finish_with_header(SectionId::Aranges))
+    sections.add_with_header(SectionId::Aranges, out)
 }

@@ -115,7 +115,7 @@ impl Producer {
 
 impl Expressions {
     /// The bytes of an expression with one more operation, for the caller to commit.
-    #[inline]
+    #[inline(always)]
     fn extended(
         &mut self,
         index: u32,
@@ -124,9 +124,11 @@ impl Expressions {
         config: Config,
     ) -> Result<List> {
         let layout = layout(opcode, config).ok_or(Error::UnknownOperation(opcode))?;
-        self.bytes.extend(self.table[index].bytes, |out| {
-            layout.write(opcode.0, operands, config, out)
-        })
+        self.bytes.extend(
+            self.table[index].bytes,
+            #[inline(always)]
+            |out| layout.write(opcode.0, operands, config, out),
+        )
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use crate::lists::{List, Lists};
 use crate::operand::Layout;
 use crate::output::Writer;
 use crate::store::{Bytes, Grown, Store};
-use crate::{CieId, Config, Error, FdeId, Operands, Producer, Range, Result, Section, SectionId};
+use crate::{CieId, Config, Error, FdeId, Operands, Producer, Range, Result, SectionId, Sections};
 
 /// The bits of `DW_CFA_advance_loc`, `DW_CFA_offset` and `DW_CFA_restore` that hold an operand.
 const OPERAND_BITS: u8 = 0x3f;
@@ -192,8 +192,11 @@ impl Producer {
         operands: Operands,
     ) -> Result<()> {
         let list = &mut self.frames.fdes[fde].instructions;
-        let write = |out: &mut Bytes| layout.write(opcode.0, operands, self.config, out);
-        *list = self.frames.instructions.extend(*list, write)?;
+        *list = self.frames.instructions.extend(
+            *list,
+            #[inline(always)]
+            |out| layout.write(opcode.0, operands, self.config, out),
+        )?;
         Ok(())
     }
 }
@@ -224,12 +227,12 @@ fn layout(opcode: DwCfa, Operands(first, second): Operands, config: Config) -> R
 }
 
 /// Ends the CIE or FDE at `entry`. DWARF 2 pads its length, not its whole size, to the address size.
-#[inline]
+#[inline(always)]
 fn end_entry(out: &mut Bytes, entry: u32, instructions: &[u8], config: Config) -> Grown {
     out.extend(instructions)?;
     let length = out.len() - entry - 4;
     let padding = length.wrapping_neg() & (u32::from(config.address_size.bytes()) - 1);
-    out.fill(DW_CFA_nop.0, padding)?;
+    out.zeros(padding as u8)?;
     out.end_length(entry, config.endian);
     Ok(())
 }
@@ -239,11 +242,10 @@ impl Frames {
         self.cies.is_empty()
     }
 
-    pub fn write(self, config: Config) -> Grown<Section> {
-        let mut out = Writer {
-            data: self.cies,
-            ..Writer::new(config)
-        };
+    pub fn write(self, sections: &mut Sections) -> Grown {
+        let config = sections.config();
+        let mut out = Writer::new(config);
+        out.data = self.cies;
         for added in self.added.as_slice() {
             let entry = out.data.begin_length()?;
             out.section_offset(SectionId::Frame, added.cie_offset, 4)?;
@@ -251,6 +253,6 @@ impl Frames {
             let instructions = self.instructions.get(self.fdes[added.fde].instructions);
             end_entry(&mut out.data, entry, instructions, config)?;
         }
-        Ok(out.finish(SectionId::Frame))
+        sections.add(SectionId::Frame, out)
     }
 }

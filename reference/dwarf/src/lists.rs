@@ -39,7 +39,7 @@ impl<T: Copy> Lists<T> {
     }
 
     /// Returns `list` extended by what `append` appends. `list` itself stays valid.
-    #[inline]
+    #[inline(always)]
     pub fn extend<E: From<Full>>(
         &mut self,
         list: List,
@@ -60,9 +60,13 @@ impl<T: Copy> Lists<T> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, list: List, item: T) -> Grown<List> {
-        self.extend(list, |items| items.push(item))
+        self.extend(
+            list,
+            #[inline(always)]
+            |items| items.push(item),
+        )
     }
 
     /// Joins the items from `added` on to a list that lies further back.

@@ -2,7 +2,7 @@
 
 use crate::constants::*;
 use crate::store::{Bytes, Grown};
-use crate::{FileId, Producer, Result, Section, SectionId};
+use crate::{FileId, Producer, Result, SectionId, Sections};
 
 /// An entry of `.debug_macinfo`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl Macro<'_> {
     }
 }
 
-pub(crate) fn write(mut entries: Bytes) -> Grown<Section> {
+pub(crate) fn write(mut entries: Bytes, sections: &mut Sections) -> Grown {
     entries.push(0)?;
-    Ok(Section::plain(SectionId::Macinfo, entries))
+    sections.add_plain(SectionId::Macinfo, entries)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::info::Offsets;
 use crate::output::Writer;
 use crate::store::{Bytes, Store};
-use crate::{Config, DieId, Error, Producer, Result, Section, SectionId};
+use crate::{DieId, Error, Producer, Result, SectionId, Sections};
 
 /// A table that finds DIEs by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,13 +76,12 @@ impl Producer {
 }
 
 impl Names {
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
     /// Appends a section for each table that has a name.
-    pub fn write(
-        &self,
-        unit: Option<&Offsets>,
-        config: Config,
-        sections: &mut Store<Section>,
-    ) -> Result<()> {
+    pub fn write(&self, unit: Option<&Offsets>, sections: &mut Sections) -> Result<()> {
         for table in NameTable::ALL {
             let mut names = self
                 .names
@@ -94,7 +93,7 @@ impl Names {
                 continue;
             }
             let unit = unit.ok_or(Error::NoRoot(table.section()))?;
-            let mut out = Writer::with_header(config)?;
+            let mut out = Writer::with_header(sections.config())?;
             out.section_offset(SectionId::Info, 0, 4)?;
             out.uint(unit.size.into(), 4)?;
             for name in names {
@@ -102,7 +101,7 @@ impl Names {
                 out.data.extend(self.text.slice(name.text.clone()))?;
             }
             out.uint(0, 4)?;
-            sections.push(out.finish_with_header(table.section()))?;
+            sections.add_with_header(table.section(), out)?;
         }
         Ok(())
     }

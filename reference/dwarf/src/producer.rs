@@ -10,7 +10,7 @@ use crate::info::Unit;
 use crate::line::LineTable;
 use crate::names::Names;
 use crate::store::{Bytes, Store};
-use crate::{Config, Error, Isa, Result, Section, SectionId, Sections, aranges, macinfo};
+use crate::{Config, Error, Isa, Result, SectionId, Sections, aranges, macinfo};
 
 /// Collects one compilation unit and turns it into DWARF 2 sections.
 ///
@@ -72,26 +72,27 @@ impl Producer {
     pub fn finish(&mut self) -> Result<Sections> {
         self.check_open()?;
         self.finished = true;
-        let config = self.config;
-        let mut sections = Store::default();
+        let mut sections = Sections::new(self.config);
 
         let offsets = self.write_unit(&mut sections)?;
         if !self.lines.is_empty() {
-            sections.push(self.lines.write(config)?)?;
+            self.lines.write(&mut sections)?;
         }
         if !self.frames.is_empty() {
-            sections.push(take(&mut self.frames).write(config)?)?;
+            take(&mut self.frames).write(&mut sections)?;
         }
         if !self.ranges.is_empty() {
             offsets.as_ref().ok_or(Error::NoRoot(SectionId::Aranges))?;
-            sections.push(aranges::write(take(&mut self.ranges).as_slice(), config)?)?;
+            aranges::write(take(&mut self.ranges).as_slice(), &mut sections)?;
         }
         if !self.macros.is_empty() {
-            sections.push(macinfo::write(take(&mut self.macros))?)?;
+            macinfo::write(take(&mut self.macros), &mut sections)?;
         }
-        take(&mut self.names).write(offsets.as_ref(), config, &mut sections)?;
-        sections.push(Section::plain(SectionId::Str, take(&mut self.strings)))?;
-        Ok(Sections::new(config, sections))
+        if !self.names.is_empty() {
+            take(&mut self.names).write(offsets.as_ref(), &mut sections)?;
+        }
+        sections.add_plain(SectionId::Str, take(&mut self.strings))?;
+        Ok(sections)
     }
 
     #[inline]

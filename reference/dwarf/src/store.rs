@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut, Range};
 use crate::{Endian, Error, Result};
 
 /// The most items in a store. Every index and section size thus fits a C `int`.
-pub(crate) const LIMIT: usize = i32::MAX as usize;
+const LIMIT: usize = i32::MAX as usize;
 
 /// The size in bytes of a first allocation, which is all that a small unit needs.
 const FIRST_ALLOCATION: usize = 256;
@@ -74,15 +74,17 @@ impl<T> Store<T> {
         self.0.truncate(len as usize);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: T) -> Grown {
-        self.reserve(1)?;
+        if self.0.len() == self.0.capacity() {
+            self.grow(1)?;
+        }
         self.0.push(item);
         Ok(())
     }
 
     /// Runs `append`, and takes back what it appended if it fails.
-    #[inline]
+    #[inline(always)]
     pub fn atomically<E>(
         &mut self,
         append: impl FnOnce(&mut Self) -> Result<(), E>,
@@ -114,7 +116,7 @@ impl<T> Store<T> {
 }
 
 impl<T: Copy> Store<T> {
-    #[inline]
+    #[inline(always)]
     pub fn extend(&mut self, items: &[T]) -> Grown {
         self.reserve(items.len())?;
         self.0.extend_from_slice(items);
@@ -153,8 +155,14 @@ impl<T> IndexMut<u32> for Store<T> {
 }
 
 impl Bytes {
+    /// Appends up to eight zeros.
+    #[inline(always)]
+    pub fn zeros(&mut self, count: u8) -> Grown {
+        self.uint(0, count, Endian::Little)
+    }
+
     /// Appends the low `size` bytes of `value`.
-    #[inline]
+    #[inline(always)]
     pub fn uint(&mut self, value: u64, size: u8, endian: Endian) -> Grown {
         // Writing eight bytes and dropping the spare ones is one store, whatever the size.
         let end = self.0.len() + usize::from(size);
@@ -163,7 +171,7 @@ impl Bytes {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn uleb(&mut self, mut value: u64) -> Grown {
         while value >= 0x80 {
             self.push(value as u8 | 0x80)?;
@@ -172,7 +180,7 @@ impl Bytes {
         self.push(value as u8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sleb(&mut self, mut value: i64) -> Grown {
         while !(-0x40..0x40).contains(&value) {
             self.push(value as u8 | 0x80)?;

@@ -17,14 +17,15 @@ use crate::report::{ErrorOut, call};
 /// `Dwarf_P_Attribute`. No function takes one, so all that matters is whether it is null.
 type Attribute = *const c_void;
 
+/// `value` is a closure so that each entry point gets code for its kind of value alone.
 #[inline(always)]
 #[track_caller]
-fn add(
+fn add<'a>(
     function: &'static CStr,
     dbg: Dbg,
     die: Die,
     name: DwAt,
-    value: Result<Value<'_>>,
+    value: impl FnOnce() -> Result<Value<'a>>,
     error: ErrorOut,
 ) -> Attribute {
     let added = call(
@@ -32,14 +33,14 @@ fn add(
         dbg,
         error,
         #[inline(always)]
-        |it| Ok(it.producer.add_attribute(die.id()?, name, value?)?),
+        |it| Ok(it.producer.add_attribute(die.id()?, name, value()?)?),
     );
     added.map_or(null(), |()| dangling())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_name(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = text.get().map(Value::String);
+    let value = || text.get().map(Value::String);
     add(
         c"dwarf_add_AT_name",
         die.owner(),
@@ -52,7 +53,7 @@ extern "C" fn dwarf_add_AT_name(die: Die, text: Text, error: ErrorOut) -> Attrib
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_comp_dir(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = text.get().map(Value::String);
+    let value = || text.get().map(Value::String);
     add(
         c"dwarf_add_AT_comp_dir",
         die.owner(),
@@ -65,7 +66,7 @@ extern "C" fn dwarf_add_AT_comp_dir(die: Die, text: Text, error: ErrorOut) -> At
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_producer(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = text.get().map(Value::String);
+    let value = || text.get().map(Value::String);
     add(
         c"dwarf_add_AT_producer",
         die.owner(),
@@ -78,7 +79,7 @@ extern "C" fn dwarf_add_AT_producer(die: Die, text: Text, error: ErrorOut) -> At
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_const_value_string(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = text.get().map(Value::String);
+    let value = || text.get().map(Value::String);
     add(
         c"dwarf_add_AT_const_value_string",
         die.owner(),
@@ -95,7 +96,7 @@ extern "C" fn dwarf_add_AT_const_value_signedint(
     number: i64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::Sdata(number));
+    let value = || Ok(Value::Sdata(number));
     add(
         c"dwarf_add_AT_const_value_signedint",
         die.owner(),
@@ -112,7 +113,7 @@ extern "C" fn dwarf_add_AT_const_value_unsignedint(
     number: u64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::Udata(number));
+    let value = || Ok(Value::Udata(number));
     add(
         c"dwarf_add_AT_const_value_unsignedint",
         die.owner(),
@@ -131,7 +132,7 @@ extern "C" fn dwarf_add_AT_string(
     text: Text,
     error: ErrorOut,
 ) -> Attribute {
-    let value = text.get().map(Value::String);
+    let value = || text.get().map(Value::String);
     add(c"dwarf_add_AT_string", dbg, die, DwAt(name), value, error)
 }
 
@@ -143,7 +144,7 @@ extern "C" fn dwarf_add_AT_flag(
     flag: u8,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::Flag(flag != 0));
+    let value = || Ok(Value::Flag(flag != 0));
     add(c"dwarf_add_AT_flag", dbg, die, DwAt(name), value, error)
 }
 
@@ -155,7 +156,7 @@ extern "C" fn dwarf_add_AT_signed_const(
     number: i64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::Signed(number));
+    let value = || Ok(Value::Signed(number));
     add(
         c"dwarf_add_AT_signed_const",
         dbg,
@@ -174,7 +175,7 @@ extern "C" fn dwarf_add_AT_unsigned_const(
     number: u64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::Unsigned(number));
+    let value = || Ok(Value::Unsigned(number));
     add(
         c"dwarf_add_AT_unsigned_const",
         dbg,
@@ -193,7 +194,7 @@ extern "C" fn dwarf_add_AT_reference(
     target: Die,
     error: ErrorOut,
 ) -> Attribute {
-    let value = target.id().map(Value::Reference);
+    let value = || target.id().map(Value::Reference);
     add(
         c"dwarf_add_AT_reference",
         dbg,
@@ -213,7 +214,7 @@ extern "C" fn dwarf_add_AT_targ_address(
     symbol: i64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::Address(Symbol(symbol as u64).plus(offset)));
+    let value = || Ok(Value::Address(Symbol(symbol as u64).plus(offset)));
     add(
         c"dwarf_add_AT_targ_address",
         dbg,
@@ -233,7 +234,7 @@ extern "C" fn dwarf_add_AT_targ_address_b(
     symbol: u64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::Address(Symbol(symbol).plus(offset)));
+    let value = || Ok(Value::Address(Symbol(symbol).plus(offset)));
     add(
         c"dwarf_add_AT_targ_address_b",
         dbg,
@@ -253,7 +254,7 @@ extern "C" fn dwarf_add_AT_ref_address(
     symbol: u64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::RefAddress(Symbol(symbol).plus(offset)));
+    let value = || Ok(Value::RefAddress(Symbol(symbol).plus(offset)));
     add(
         c"dwarf_add_AT_ref_address",
         dbg,
@@ -273,7 +274,7 @@ extern "C" fn dwarf_add_AT_dataref(
     symbol: u64,
     error: ErrorOut,
 ) -> Attribute {
-    let value = Ok(Value::DataRef(Symbol(symbol).plus(offset)));
+    let value = || Ok(Value::DataRef(Symbol(symbol).plus(offset)));
     add(c"dwarf_add_AT_dataref", dbg, die, DwAt(name), value, error)
 }
 
@@ -285,7 +286,7 @@ extern "C" fn dwarf_add_AT_location_expr(
     expr: Expr,
     error: ErrorOut,
 ) -> Attribute {
-    let value = expr.id().map(Value::Expression);
+    let value = || expr.id().map(Value::Expression);
     add(
         c"dwarf_add_AT_location_expr",
         dbg,

@@ -16,7 +16,7 @@ use crate::report::{ErrorOut, call};
 extern "C" fn dwarf_new_expr(dbg: Dbg, error: ErrorOut) -> Expr {
     call(c"dwarf_new_expr", dbg, error, |it| {
         it.expressions
-            .issue(&it.groups, dbg, || it.producer.new_expression())
+            .issue(&it.groups, || it.producer.new_expression())
     })
     .unwrap_or(Expr::NULL)
 }

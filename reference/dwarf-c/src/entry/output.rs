@@ -36,12 +36,10 @@ pub enum Callback {
 }
 
 impl Callback {
+    #[inline]
     fn place(self, header: &Header) -> Option<Placement> {
-        fn ask<S: Default>(
-            function: CallbackFunction<S>,
-            header: &Header,
-            widen: fn(S) -> u64,
-        ) -> Option<Placement> {
+        #[inline]
+        fn ask<S: Default>(function: CallbackFunction<S>, header: &Header) -> (c_int, S) {
             let (name, size, kind) = (
                 header.c_name().as_ptr(),
                 header.size as c_int,
@@ -58,15 +56,19 @@ impl Callback {
                 &mut symbol,
                 &mut 0,
             );
-            Some(Placement {
-                index: index.try_into().ok()?,
-                symbol: Symbol(widen(symbol)),
-            })
+            (index, symbol)
         }
-        match self {
-            Self::Narrow(function) => ask(function, header, |symbol| symbol as u64),
-            Self::Wide(function) => ask(function, header, |symbol| symbol),
-        }
+        let (index, symbol) = match self {
+            Self::Narrow(function) => {
+                let (index, symbol) = ask(function, header);
+                (index, symbol as u64)
+            }
+            Self::Wide(function) => ask(function, header),
+        };
+        Some(Placement {
+            index: index.try_into().ok()?,
+            symbol: Symbol(symbol),
+        })
     }
 }
 
@@ -101,7 +103,7 @@ impl RelocationArray {
         }));
         Ok(Self {
             index: placed.index,
-            link: placed.header.info,
+            link: placed.applies_to,
             entries,
         })
     }
@@ -127,6 +129,7 @@ pub struct Output {
 }
 
 impl Output {
+    #[inline]
     fn new(placed: Placed) -> Result<Self> {
         let mut arrays = Vec::new();
         arrays.try_reserve_exact(placed.relocations.len())?;
@@ -168,6 +171,7 @@ impl Transform {
 }
 
 /// Makes the output. The instance is not borrowed while the callback runs, since that may use it.
+#[inline]
 fn transform(dbg: Dbg) -> Result<Output> {
     let (sections, callback) = dbg.with(|it| {
         it.transform = Transform::Running;

@@ -9,7 +9,7 @@ use super::Tag;
 use super::attribute::Attribute;
 use crate::constants::DW_AT_sibling;
 use crate::store::{Bytes, Full, Grown};
-use crate::{Section, SectionId};
+use crate::{SectionId, Sections};
 
 /// All that an abbreviation says of a DIE.
 #[derive(Clone, Copy)]
@@ -70,33 +70,46 @@ impl Shape<'_> {
 /// Numbers shapes from 1 in the order of first use, and writes each once.
 #[derive(Default)]
 pub(super) struct Abbreviations<'a> {
-    codes: HashTable<(Shape<'a>, u32)>,
+    /// The shape that was numbered last. Its siblings often have it too, and a unit that has no other needs no table.
+    newest: Option<Shape<'a>>,
+    /// The shapes before that one, and their codes.
+    older: HashTable<(Shape<'a>, u32)>,
+    count: u32,
     section: Bytes,
 }
 
 impl<'a> Abbreviations<'a> {
     #[inline]
     pub fn code(&mut self, shape: Shape<'a>) -> Grown<u32> {
-        let hash = shape.hash();
-        match self.codes.find(hash, |(known, _)| known.matches(&shape)) {
-            Some(&(_, code)) => Ok(code),
-            None => self.add(shape, hash),
+        if let Some(newest) = self.newest {
+            if newest.matches(&shape) {
+                return Ok(self.count);
+            }
+            if let Some(&(_, code)) = self
+                .older
+                .find(shape.hash(), |(known, _)| known.matches(&shape))
+            {
+                return Ok(code);
+            }
+            self.retire(newest)?;
         }
+        self.newest = Some(shape);
+        self.count += 1;
+        shape.write(self.count, &mut self.section)?;
+        Ok(self.count)
     }
 
-    fn add(&mut self, shape: Shape<'a>, hash: u64) -> Grown<u32> {
-        let rehash = |(shape, _): &(Shape<'_>, u32)| shape.hash();
-        self.codes
-            .try_reserve(1, rehash)
-            .map_err(|_| Full::Memory)?;
-        let code = self.codes.len() as u32 + 1;
-        self.codes.insert_unique(hash, (shape, code), rehash);
-        shape.write(code, &mut self.section)?;
-        Ok(code)
+    fn retire(&mut self, newest: Shape<'a>) -> Grown {
+        let hash = |(shape, _): &(Shape<'_>, u32)| shape.hash();
+        self.older.try_reserve(1, hash).map_err(|_| Full::Memory)?;
+        self.older
+            .insert_unique(newest.hash(), (newest, self.count), hash);
+        Ok(())
     }
 
-    pub fn finish(mut self) -> Grown<Section> {
+    #[inline]
+    pub fn finish(mut self, sections: &mut Sections) -> Grown {
         self.section.push(0)?;
-        Ok(Section::plain(SectionId::Abbrev, self.section))
+        sections.add_plain(SectionId::Abbrev, self.section)
     }
 }

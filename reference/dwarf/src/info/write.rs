@@ -11,7 +11,7 @@ use crate::expression::Expressions;
 use crate::id::Owner;
 use crate::output::Writer;
 use crate::store::{Grown, Store};
-use crate::{Address, Error, Producer, Result, Section, SectionId, Symbol};
+use crate::{Address, Error, Producer, Result, SectionId, Sections, Symbol};
 
 /// Where the DIEs were written.
 pub(crate) struct Offsets {
@@ -47,7 +47,7 @@ struct UnitWriter<'a> {
 
 impl Producer {
     /// Appends `.debug_info` and `.debug_abbrev`, if there is a root.
-    pub(crate) fn write_unit(&mut self, sections: &mut Store<Section>) -> Result<Option<Offsets>> {
+    pub(crate) fn write_unit(&mut self, sections: &mut Sections) -> Result<Option<Offsets>> {
         let mut unit = take(&mut self.unit);
         let Some(root) = unit.root else {
             return Ok(None);
@@ -117,8 +117,8 @@ impl Producer {
             out.data
                 .patch(field, offsets.of(target)?, self.config.endian);
         }
-        sections.push(out.finish_with_header(SectionId::Info))?;
-        sections.push(abbreviations.finish()?)?;
+        sections.add_with_header(SectionId::Info, out)?;
+        abbreviations.finish(sections)?;
         Ok(Some(offsets))
     }
 }
@@ -180,7 +180,7 @@ impl UnitWriter<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reference(&mut self, target: u32) -> Grown {
         let offset = self.dies[target].offset;
         if offset == 0 {

@@ -7,7 +7,7 @@ use std::mem::replace;
 
 use crate::output::Writer;
 use crate::store::Bytes;
-use crate::{Address, Config, Error, Isa, Producer, Result, Section, SectionId, Symbol};
+use crate::{Address, Config, Error, Isa, Producer, Result, SectionId, Sections, Symbol};
 use program::Program;
 
 /// The number of a directory. It is written as given, declared or not.
@@ -193,7 +193,8 @@ impl LineTable {
     }
 
     /// Makes the section, and frees the table.
-    pub fn write(&mut self, config: Config) -> Result<Section> {
+    pub fn write(&mut self, sections: &mut Sections) -> Result<()> {
+        let config = sections.config();
         let Self {
             directories,
             files,
@@ -214,6 +215,6 @@ impl LineTable {
         }
         out.data.end_length(header_length, config.endian);
         out.append(&program.out)?;
-        Ok(out.finish_with_header(SectionId::Line))
+        Ok(sections.add_with_header(SectionId::Line, out)?)
     }
 }

@@ -11,7 +11,7 @@ pub(super) fn encode_again(old: &Program, config: Config) -> Result<Program> {
     let mut new = Program::new(config);
     let instruction_length = u64::from(old.instruction_length());
     // An address field may have lost high bits, which its relocation still has.
-    let mut addresses = old.out.relocations.iter();
+    let mut addresses = old.out.relocations();
     let mut bytes = Reader(old.out.data.as_slice());
     let mut row = INITIAL;
     while let Some(opcode) = bytes.0.split_off_first() {

@@ -1,7 +1,7 @@
 //! ELF relocation entries, by the processor supplements to the System V ABI.
 
 use super::placement::SectionSymbols;
-use super::relocation::{Packed, Relocations};
+use super::relocation::Packed;
 use crate::{
     AddressSize, Config, Endian, Error, Isa, Relocation, RelocationStyle, Result, SectionKind,
     Symbol,
@@ -35,6 +35,12 @@ impl Format {
             SectionKind::Rela
         }
     }
+
+    /// The size of the entries for these packed relocations.
+    #[inline]
+    pub fn section_size(self, packed: &[u8]) -> usize {
+        packed.len() / size_of::<Packed>() * self as usize
+    }
 }
 
 impl SectionKind {
@@ -53,7 +59,13 @@ impl Config {
     /// The type of the ELF relocation that puts an absolute address in a field of `size` bytes.
     #[inline]
     pub fn elf_relocation_type(self, size: u8) -> Result<u32> {
-        let (four, eight) = match self.isa {
+        self.choose_type(self.elf_types(), size)
+    }
+
+    /// The relocation types for 4 and for 8 bytes.
+    #[inline]
+    fn elf_types(self) -> (u32, Option<u32>) {
+        match self.isa {
             Isa::Arm => (2, None),         // R_ARM_ABS32
             Isa::X86 => (1, None),         // R_386_32
             Isa::X86_64 => (10, Some(1)),  // R_X86_64_32, _64
@@ -69,7 +81,11 @@ impl Config {
                 Endian::Big => (0x24, Some(0x26)),    // R_IA64_DIR32MSB, _DIR64MSB
                 Endian::Little => (0x25, Some(0x27)), // R_IA64_DIR32LSB, _DIR64LSB
             },
-        };
+        }
+    }
+
+    #[inline]
+    fn choose_type(self, (four, eight): (u32, Option<u32>), size: u8) -> Result<u32> {
         match (size, eight) {
             (4, _) => Ok(four),
             (8, Some(eight)) => Ok(eight),
@@ -98,30 +114,28 @@ impl Config {
     }
 }
 
-/// Turns relocations into an ELF section where they lie, and moves addends out of `data` if it takes them.
+/// Turns packed relocations into an ELF section where they lie. If that holds the addends, `data` loses them.
+#[inline]
 pub(super) fn encode(
-    relocations: Relocations,
+    relocations: &mut Vec<u8>,
     data: &mut [u8],
     symbols: &SectionSymbols,
     config: Config,
-) -> Result<Vec<u8>> {
+) -> Result<()> {
     let format = Format::of(config);
     let word_size = config.address_size.bytes();
-    let types = [4, 8].map(|size| config.elf_relocation_type(size));
-    let count = relocations.0.len() as usize;
-    let mut bytes = relocations.0.into_vec().into_flattened().into_flattened();
-    for index in 0..count {
-        let packed: &Packed = &bytes.as_chunks().0.as_chunks().0[index];
+    let types = config.elf_types();
+    for index in 0..relocations.len() / size_of::<Packed>() {
         let Relocation {
             offset,
             size,
             target,
             addend,
             ..
-        } = Relocation::unpack(packed);
-        let info = config.elf_info(symbols.resolve(target), types[usize::from(size == 8)]?)?;
-        // What spills past a small entry lands on packed ones that have been read, and is overwritten.
-        let entry = &mut bytes[index * format as usize..][..size_of::<Packed>()];
+        } = Relocation::unpack(&relocations.as_chunks().0[index]);
+        let info = config.elf_info(symbols.resolve(target), config.choose_type(types, size)?)?;
+        // What spills past a small entry lands on relocations that have been read.
+        let entry = &mut relocations[index * format as usize..][..size_of::<Packed>()];
         for (position, word) in [offset.into(), info, addend].into_iter().enumerate() {
             entry[position * usize::from(word_size)..][..8]
                 .copy_from_slice(&config.endian.encode(word, word_size));
@@ -133,6 +147,6 @@ pub(super) fn encode(
             field[usize::from(size) - 4..][..4].fill(0);
         }
     }
-    bytes.truncate(count * format as usize);
-    Ok(bytes)
+    relocations.truncate(format.section_size(relocations));
+    Ok(())
 }

@@ -1,13 +1,14 @@
 //! Giving each section its index and symbol in the caller's ELF file.
 
 use std::ffi::CStr;
+use std::mem::take;
 
 use super::elf::{self, Format};
-use super::relocation::Relocations;
-use crate::store::{LIMIT, Store};
+
+use crate::store::Store;
 use crate::{
-    Error, Relocation, RelocationStyle, RelocationTarget, Result, Section, SectionId, SectionKind,
-    Sections, Symbol,
+    Error, Relocation, RelocationStyle, RelocationTarget, Result, SectionId, SectionKind, Sections,
+    Symbol,
 };
 
 /// What the caller needs for a section's ELF header.
@@ -48,8 +49,10 @@ pub struct Placement {
 /// The content of a section of the caller's file.
 #[derive(Debug)]
 pub struct PlacedSection {
-    /// The header that the caller was shown.
-    pub header: Header,
+    /// The section, or the one that these relocations apply to.
+    pub id: SectionId,
+    /// Whether it holds DWARF or relocations.
+    pub kind: SectionKind,
     /// The index that the caller gave.
     pub index: u32,
     /// The bytes.
@@ -59,19 +62,18 @@ pub struct PlacedSection {
 /// The symbolic relocations of one section.
 #[derive(Debug)]
 pub struct PlacedRelocations {
-    /// The header that the caller was shown.
-    pub header: Header,
-    /// The index that the caller gave.
+    /// The index that the caller gave them.
     pub index: u32,
-    relocations: Relocations,
+    /// The index of the section that they apply to.
+    pub applies_to: u32,
+    packed: Vec<u8>,
     symbols: SectionSymbols,
 }
 
 impl PlacedRelocations {
     /// Each relocation, with the symbol that its target stands for.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Relocation, Symbol)> {
-        self.relocations
-            .iter()
+        Relocation::unpack_all(&self.packed)
             .map(|relocation| (relocation, self.symbols.resolve(relocation.target)))
     }
 }
@@ -118,88 +120,57 @@ impl Sections {
     /// # Ok::<(), lockstep_dwarf::Error>(())
     /// ```
     pub fn place(self, mut place: impl FnMut(&Header) -> Option<Placement>) -> Result<Placed> {
-        let format = Format::of(self.config);
+        let (config, mut sections) = (self.config(), self.parts.into_vec());
         let mut symbols = SectionSymbols::default();
-        // The indices of each section and of its relocations.
-        let mut indices = [(0, 0); SectionId::ALL.len()];
-        for section in &self {
-            let mut ask = |header| place(&header).ok_or(Error::NotPlaced(section.id));
-            let Placement { index, symbol } = ask(data_header(section))?;
-            let relocations = relocation_header(section, format, index)?
-                .map(ask)
-                .transpose()?;
-            symbols.0[section.id as usize] = symbol;
-            indices[section.id as usize] =
-                (index, relocations.map_or(0, |placement| placement.index));
+        let mut previous_index = 0;
+        for PlacedSection {
+            id,
+            kind,
+            index,
+            data,
+        } in &mut sections
+        {
+            let (size, info) = match kind {
+                SectionKind::Data => (data.len(), 0),
+                _ => (Format::of(config).section_size(data), previous_index),
+            };
+            let header = Header {
+                id: *id,
+                kind: *kind,
+                size: size as u32,
+                info,
+            };
+            let placement = place(&header).ok_or(Error::NotPlaced(*id))?;
+            if *kind == SectionKind::Data {
+                symbols.0[*id as usize] = placement.symbol;
+            }
+            (*index, previous_index) = (placement.index, placement.index);
         }
 
-        let (mut sections, mut symbolic) = (Store::default(), Store::default());
-        for section in self.list.into_vec() {
-            let (index, relocations_index) = indices[section.id as usize];
-            let (header, relocations_header) = (
-                data_header(&section),
-                relocation_header(&section, format, index)?,
-            );
-            let position = sections.len();
-            sections.push(PlacedSection {
-                header,
-                index,
-                data: section.data.into_vec(),
-            })?;
-            let Some(header) = relocations_header else {
+        // Relocations point forwards too, so only now are all their symbols known.
+        let mut symbolic = Store::default();
+        for parts in sections.chunk_by_mut(|a, b| a.id == b.id) {
+            let [section, relocations] = parts else {
                 continue;
             };
-            let (index, relocations) = (relocations_index, section.relocations);
-            match self.config.relocations {
+            match config.relocations {
                 RelocationStyle::Stream => {
-                    let data = elf::encode(
-                        relocations,
-                        &mut sections[position].data,
-                        &symbols,
-                        self.config,
-                    )?;
-                    sections.push(PlacedSection {
-                        header,
-                        index,
-                        data,
-                    })?;
+                    elf::encode(&mut relocations.data, &mut section.data, &symbols, config)?
                 }
                 RelocationStyle::Symbolic => symbolic.push(PlacedRelocations {
-                    header,
-                    index,
-                    relocations,
+                    index: relocations.index,
+                    applies_to: section.index,
+                    packed: take(&mut relocations.data),
                     symbols,
                 })?,
             }
         }
+        if !symbolic.is_empty() {
+            sections.retain(|section| section.kind == SectionKind::Data);
+        }
         Ok(Placed {
-            sections: sections.into_vec(),
+            sections,
             relocations: symbolic.into_vec(),
         })
-    }
-}
-
-#[inline]
-fn data_header(section: &Section) -> Header {
-    Header {
-        id: section.id,
-        kind: SectionKind::Data,
-        size: section.data.len(),
-        info: 0,
-    }
-}
-
-/// The header of the relocations of the section at `index`, if it has any.
-#[inline]
-fn relocation_header(section: &Section, format: Format, index: u32) -> Result<Option<Header>> {
-    match (section.relocations.0.len() as usize).saturating_mul(format as usize) {
-        0 => Ok(None),
-        size @ ..=LIMIT => Ok(Some(Header {
-            id: section.id,
-            kind: format.kind(),
-            size: size as u32,
-            info: index,
-        })),
-        _ => Err(Error::TooLarge),
     }
 }

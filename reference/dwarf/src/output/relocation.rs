@@ -1,6 +1,5 @@
 //! Fields that a linker must complete.
 
-use crate::store::{Grown, Store};
 use crate::{SectionId, Symbol};
 
 /// What a relocation does to its field.
@@ -47,11 +46,11 @@ pub struct Relocation {
 }
 
 /// A relocation in as many bytes as the largest ELF entry, which can thus take its place.
-pub(super) type Packed = [[u8; 8]; 3];
+pub(super) type Packed = [u8; 24];
 
 impl Relocation {
-    #[inline]
-    fn pack(self) -> Packed {
+    #[inline(always)]
+    pub(super) fn pack(self) -> [[u8; 8]; 3] {
         let (is_section, target) = match self.target {
             RelocationTarget::Symbol(symbol) => (false, symbol.0),
             RelocationTarget::Section(section) => (true, section as u64),
@@ -61,40 +60,29 @@ impl Relocation {
         [head, target.to_ne_bytes(), self.addend.to_ne_bytes()]
     }
 
-    #[inline]
-    pub(super) fn unpack(&[head, target, addend]: &Packed) -> Self {
-        use RelocationKind::*;
-        let [a, b, c, d, size, kind, is_section, _] = head;
-        let target = u64::from_ne_bytes(target);
+    #[inline(always)]
+    pub(super) fn unpack(packed: &Packed) -> Self {
+        let words = packed.as_chunks().0;
+        let [a, b, c, d, size, kind, is_section, _] = words[0];
+        let target = u64::from_ne_bytes(words[1]);
         Self {
             offset: u32::from_ne_bytes([a, b, c, d]),
             size,
             kind: match kind {
-                0 => Absolute,
-                1 => LengthStart,
-                _ => LengthEnd,
+                0 => RelocationKind::Absolute,
+                1 => RelocationKind::LengthStart,
+                _ => RelocationKind::LengthEnd,
             },
             target: match is_section {
                 0 => RelocationTarget::Symbol(Symbol(target)),
                 _ => RelocationTarget::Section(SectionId::ALL[target as usize]),
             },
-            addend: u64::from_ne_bytes(addend),
+            addend: u64::from_ne_bytes(words[2]),
         }
     }
-}
-
-/// The relocations of one section, in order of offset.
-#[derive(Debug, Default)]
-pub(crate) struct Relocations(pub(super) Store<Packed>);
-
-impl Relocations {
-    #[inline]
-    pub fn push(&mut self, relocation: Relocation) -> Grown {
-        self.0.push(relocation.pack())
-    }
 
     #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Relocation> {
-        self.0.as_slice().iter().map(Relocation::unpack)
+    pub(super) fn unpack_all(packed: &[u8]) -> impl ExactSizeIterator<Item = Self> {
+        packed.as_chunks().0.iter().map(Self::unpack)
     }
 }

@@ -1,153 +1,104 @@
-//! The finished sections and their names.
+//! The finished sections.
 
-use std::ffi::CStr;
-
-use super::relocation::Relocations;
-use crate::store::{Bytes, Store};
-use crate::{Config, Relocation};
-
-/// Declares [`SectionId`] with the name of each section and of its two kinds of relocation section.
-macro_rules! sections {
-    ($($id:ident $name:literal,)*) => {
-        /// One of the sections that a producer can make.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum SectionId {
-            $(#[doc = concat!("`", $name, "`")] $id,)*
-        }
-
-        impl SectionId {
-            /// Every section, in the order of the output.
-            pub const ALL: &[Self] = &[$(Self::$id),*];
-        }
-
-        static NAMES: &[[Name; 3]] = &[$([
-            Name::new(concat!($name, "\0")),
-            Name::new(concat!(".rel", $name, "\0")),
-            Name::new(concat!(".rela", $name, "\0")),
-        ]),*];
-    };
-}
-
-sections! {
-    Info ".debug_info",
-    Abbrev ".debug_abbrev",
-    Line ".debug_line",
-    Frame ".debug_frame",
-    Aranges ".debug_aranges",
-    Macinfo ".debug_macinfo",
-    Pubnames ".debug_pubnames",
-    Weaknames ".debug_weaknames",
-    Funcnames ".debug_funcnames",
-    Typenames ".debug_typenames",
-    Varnames ".debug_varnames",
-    Str ".debug_str",
-}
-
-/// A section's name, for Rust and for C.
-pub(super) struct Name {
-    pub text: &'static str,
-    pub terminated: &'static CStr,
-}
-
-impl Name {
-    const fn new(with_nul: &'static str) -> Self {
-        let Ok(terminated) = CStr::from_bytes_with_nul(with_nul.as_bytes()) else {
-            unreachable!()
-        };
-        Self {
-            text: with_nul.split_at(terminated.count_bytes()).0,
-            terminated,
-        }
-    }
-}
-
-impl SectionId {
-    /// The section's name in an ELF file.
-    pub fn name(self) -> &'static str {
-        self.name_of(SectionKind::Data).text
-    }
-
-    #[inline]
-    pub(super) fn name_of(self, kind: SectionKind) -> &'static Name {
-        &NAMES[self as usize][kind as usize]
-    }
-}
-
-/// What an ELF section holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SectionKind {
-    /// DWARF.
-    Data,
-    /// Relocations whose addends are in their fields.
-    Rel,
-    /// Relocations with their own addends.
-    Rela,
-}
+use super::Writer;
+use super::elf::Format;
+use crate::store::{Bytes, Grown, Store};
+use crate::{Config, PlacedSection, Relocation, SectionId, SectionKind};
 
 /// A finished section.
-#[derive(Debug)]
-pub struct Section {
-    pub(super) id: SectionId,
-    pub(super) data: Bytes,
-    pub(super) relocations: Relocations,
+#[derive(Clone, Copy, Debug)]
+pub struct Section<'a> {
+    id: SectionId,
+    data: &'a [u8],
+    packed_relocations: &'a [u8],
 }
 
-impl Section {
-    /// A section without relocations.
-    #[inline]
-    pub(crate) fn plain(id: SectionId, data: Bytes) -> Self {
-        Self {
-            id,
-            data,
-            relocations: Relocations::default(),
-        }
-    }
-
+impl<'a> Section<'a> {
     /// Which section this is.
-    pub fn id(&self) -> SectionId {
+    pub fn id(self) -> SectionId {
         self.id
     }
 
     /// Its bytes.
-    pub fn data(&self) -> &[u8] {
-        self.data.as_slice()
+    pub fn data(self) -> &'a [u8] {
+        self.data
     }
 
     /// Its relocations, in order of offset.
-    pub fn relocations(&self) -> impl ExactSizeIterator<Item = Relocation> {
-        self.relocations.iter()
+    pub fn relocations(self) -> impl ExactSizeIterator<Item = Relocation> {
+        Relocation::unpack_all(self.packed_relocations)
     }
 }
 
 /// The output of a producer, in a form that suits any object file format.
 #[derive(Debug)]
 pub struct Sections {
-    pub(super) config: Config,
-    pub(super) list: Store<Section>,
+    config: Config,
+    /// Each section, followed by its packed relocations if it has any. [`Self::place`] completes them where they lie.
+    pub(super) parts: Store<PlacedSection>,
 }
 
 impl Sections {
-    pub(crate) fn new(config: Config, list: Store<Section>) -> Self {
-        Self { config, list }
+    #[inline]
+    pub(crate) fn new(config: Config) -> Self {
+        Self {
+            config,
+            parts: Store::default(),
+        }
+    }
+
+    /// What the sections were written for.
+    #[inline]
+    pub fn config(&self) -> Config {
+        self.config
     }
 
     /// The sections, in the order of [`SectionId::ALL`].
-    pub fn iter(&self) -> std::slice::Iter<'_, Section> {
-        self.list.as_slice().iter()
+    pub fn iter(&self) -> impl Iterator<Item = Section<'_>> {
+        self.parts
+            .as_slice()
+            .chunk_by(|a, b| a.id == b.id)
+            .map(|parts| Section {
+                id: parts[0].id,
+                data: &parts[0].data,
+                packed_relocations: parts.get(1).map_or(&[], |part| &part.data),
+            })
     }
 
     /// One section, if it was made.
-    pub fn get(&self, id: SectionId) -> Option<&Section> {
+    pub fn get(&self, id: SectionId) -> Option<Section<'_>> {
         self.iter().find(|section| section.id == id)
     }
-}
 
-impl<'a> IntoIterator for &'a Sections {
-    type Item = &'a Section;
-    type IntoIter = std::slice::Iter<'a, Section>;
+    /// Adds a section that [`Writer::with_header`] began.
+    #[inline(always)]
+    pub(crate) fn add_with_header(&mut self, id: SectionId, mut section: Writer) -> Grown {
+        section.data.end_length(0, self.config.endian);
+        self.add(id, section)
+    }
 
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
+    #[inline(always)]
+    pub(crate) fn add(&mut self, id: SectionId, section: Writer) -> Grown {
+        self.add_plain(id, section.data)?;
+        if section.relocations.is_empty() {
+            return Ok(());
+        }
+        self.add_part(id, Format::of(self.config).kind(), section.relocations)
+    }
+
+    /// Adds a section that has no relocations.
+    #[inline(always)]
+    pub(crate) fn add_plain(&mut self, id: SectionId, data: Bytes) -> Grown {
+        self.add_part(id, SectionKind::Data, data)
+    }
+
+    #[inline(always)]
+    fn add_part(&mut self, id: SectionId, kind: SectionKind, data: Bytes) -> Grown {
+        self.parts.push(PlacedSection {
+            id,
+            kind,
+            index: 0,
+            data: data.into_vec(),
+        })
     }
 }

@@ -1,8 +1,7 @@
 //! A section in the making.
 
-use super::relocation::Relocations;
 use crate::store::{Bytes, Grown};
-use crate::{Address, Config, Relocation, RelocationKind, RelocationTarget, Section, SectionId};
+use crate::{Address, Config, Relocation, RelocationKind, RelocationTarget, SectionId};
 
 /// The version in the header of each section that has one.
 const VERSION: u64 = 2;
@@ -12,7 +11,8 @@ const VERSION: u64 = 2;
 pub(crate) struct Writer {
     pub config: Config,
     pub data: Bytes,
-    pub relocations: Relocations,
+    /// Packed, in order of offset.
+    pub(super) relocations: Bytes,
 }
 
 impl Writer {
@@ -21,12 +21,12 @@ impl Writer {
         Self {
             config,
             data: Bytes::default(),
-            relocations: Relocations::default(),
+            relocations: Bytes::default(),
         }
     }
 
     /// Begins a section with a length and a version.
-    #[inline]
+    #[inline(always)]
     pub fn with_header(config: Config) -> Grown<Self> {
         let mut writer = Self::new(config);
         writer.data.begin_length()?;
@@ -34,39 +34,23 @@ impl Writer {
         Ok(writer)
     }
 
-    /// Ends a section that [`with_header`](Self::with_header) began.
-    #[inline]
-    pub fn finish_with_header(mut self, id: SectionId) -> Section {
-        self.data.end_length(0, self.config.endian);
-        self.finish(id)
-    }
-
-    #[inline]
-    pub fn finish(self, id: SectionId) -> Section {
-        Section {
-            id,
-            data: self.data,
-            relocations: self.relocations,
-        }
-    }
-
     /// Runs `write`, and takes back what it wrote if it fails.
-    #[inline]
+    #[inline(always)]
     pub fn atomically(&mut self, write: impl FnOnce(&mut Self) -> Grown) -> Grown {
-        let (bytes, relocations) = (self.data.len(), self.relocations.0.len());
+        let (bytes, relocations) = (self.data.len(), self.relocations.len());
         write(self).inspect_err(|_| {
             self.data.truncate(bytes);
-            self.relocations.0.truncate(relocations);
+            self.relocations.truncate(relocations);
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn uint(&mut self, value: u64, size: u8) -> Grown {
         self.data.uint(value, size, self.config.endian)
     }
 
     /// Writes an address, with a relocation whatever its symbol.
-    #[inline]
+    #[inline(always)]
     pub fn relocated_address(&mut self, address: Address) -> Grown {
         self.relocated(
             self.config.address_size.bytes(),
@@ -76,7 +60,7 @@ impl Writer {
     }
 
     /// Writes an offset in `section`, with its relocation.
-    #[inline]
+    #[inline(always)]
     pub fn section_offset(&mut self, section: SectionId, offset: u32, size: u8) -> Grown {
         self.relocated(size, RelocationTarget::Section(section), offset.into())
     }
@@ -96,7 +80,7 @@ impl Writer {
         target: RelocationTarget,
         addend: u64,
     ) -> Grown {
-        self.relocations.push(Relocation {
+        self.push_relocation(Relocation {
             offset,
             size,
             kind: RelocationKind::Absolute,
@@ -105,10 +89,19 @@ impl Writer {
         })
     }
 
+    #[inline(always)]
+    pub fn push_relocation(&mut self, relocation: Relocation) -> Grown {
+        self.relocations.extend(relocation.pack().as_flattened())
+    }
+
+    pub fn relocations(&self) -> impl Iterator<Item = Relocation> {
+        Relocation::unpack_all(self.relocations.as_slice())
+    }
+
     /// Appends what another writer holds.
     pub fn append(&mut self, other: &Self) -> Grown {
-        for relocation in other.relocations.iter() {
-            self.relocations.push(Relocation {
+        for relocation in other.relocations() {
+            self.push_relocation(Relocation {
                 offset: self.data.len() + relocation.offset,
                 ..relocation
             })?;
