@@ -1,6 +1,6 @@
 //! The program that uses the library: what it answers about the target.
 
-use super::language::{Flaw, Key, Pair, Reply, Request, Setup, Space, Statement};
+use super::language::{Key, Pair, Reply, Request, Setup, Space, Statement};
 use super::target::{Context, Function, Module, SymbolFile, Target};
 
 /// The bit of the UFLAGS key that marks a table of 32-bit words.
@@ -49,6 +49,21 @@ pub struct Answer {
     pub in_place: bool,
 }
 
+impl Answer {
+    /// The value of a key. Of several, the last counts.
+    pub fn value_of(&self, key: Key) -> Option<u64> {
+        self.pairs
+            .iter()
+            .rfind(|pair| pair.key() == key)
+            .map(Pair::word)
+    }
+
+    /// Whether it leads to the descriptors of the function, if there is one.
+    pub fn has_descriptors(&self) -> bool {
+        matches!(self.reply, Reply::UTABLE | Reply::UINFO)
+    }
+}
+
 /// An instruction of a function that has unwind information.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -81,11 +96,11 @@ impl Client {
         }
     }
 
-    /// Whether the file of this number exists, and has no flaw.
-    pub fn has_sound_file(&self, number: u8) -> bool {
+    /// Whether the file of this number exists, and has a symbol table and no flaw.
+    pub fn has_usable_file(&self, number: u8) -> bool {
         self.files
             .get(usize::from(number))
-            .is_some_and(|file| file.flaw == Flaw::NONE)
+            .is_some_and(SymbolFile::is_usable)
     }
 
     /// Makes the change that the statement with this index describes. A stop gives its context.
@@ -182,12 +197,8 @@ impl Client {
         rules.find(|rule| rule.request == request && rule.ip.is_none_or(|only| only == ip))
     }
 
-    /// The function whose descriptors a lookup of `ip` leads to.
+    /// The function that holds `ip`.
     pub fn place(&self, ip: u64) -> Option<Place<'_>> {
-        let reply = self.rule(Request::LOOKUP, ip).map(|rule| rule.answer.reply);
-        if !matches!(reply, None | Some(Reply::UTABLE | Reply::UINFO)) {
-            return None;
-        }
         let module = self.target.module_at(ip)?;
         let (_, function) = module.find(ip)?;
         let offset = module.offset_of(ip) - function.start;

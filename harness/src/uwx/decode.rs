@@ -263,7 +263,8 @@ impl Decoder<'_> {
     /// Notes the records that hold at `ip`, and says where that is.
     fn describe(&mut self, ip: u64) -> String {
         self.described = None;
-        let Some(place) = self.client.place(ip) else {
+        let answer = self.client.answer(Request::LOOKUP, ip);
+        let Some(place) = self.client.place(ip).filter(|_| answer.has_descriptors()) else {
             return String::new();
         };
         let area = place.area();

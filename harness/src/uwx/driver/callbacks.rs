@@ -11,6 +11,13 @@ use crate::uwx::language::{Breach, Event, Key, Pair, Reg, Reply, Request, Space}
 /// The words of the vector that a library sends.
 const VECTOR_WORDS: usize = 20;
 
+/// A request to the lookup callback, other than to free, with its answer.
+pub struct Served {
+    pub request: Request,
+    pub ip: u64,
+    pub answer: Answer,
+}
+
 /// What the callbacks work on.
 #[derive(Default)]
 pub struct Server {
@@ -22,8 +29,8 @@ pub struct Server {
     pub local: bool,
     /// What has been observed, and is not yet reported.
     pub events: Vec<Event>,
-    /// The first and the last address that have been looked up, and are not yet reported.
-    pub lookups: Option<(u64, u64)>,
+    /// The answers that have been given, if they are being kept.
+    pub served: Option<Vec<Served>>,
     /// The latest answer, which owns its names until the library frees it.
     answer: Answer,
     /// The client's own vector.
@@ -212,13 +219,18 @@ pub unsafe extern "C" fn look_up(
             vector: sent,
         });
 
-        if request == Request::LOOKUP {
-            server.lookups.get_or_insert((ip, ip)).1 = ip;
-        }
         server.answer = match request {
             Request::LOOKUP if server.local => server.local_answer(ip),
             _ => server.client.answer(request, ip),
         };
+        if let Some(served) = &mut server.served {
+            let answer = server.answer.clone();
+            served.push(Served {
+                request,
+                ip,
+                answer,
+            });
+        }
         let pairs = server.answer.pairs.iter();
         let words = pairs
             .flat_map(|pair| [pair.key().0.into(), pair.word()])

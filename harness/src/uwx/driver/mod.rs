@@ -11,6 +11,7 @@ use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 
 use callbacks::SERVER;
+pub use callbacks::Served;
 use heap::HEAP;
 
 use super::bindings::{Functions, uwx_env, uwx_symbol_cache};
@@ -83,9 +84,20 @@ impl<'a> Session<'a> {
         SERVER.with_borrow(|server| look(&server.client))
     }
 
-    /// The first and the last address that have been looked up since this was last called.
-    pub fn take_lookups(&self) -> Option<(u64, u64)> {
-        SERVER.with_borrow_mut(|server| server.lookups.take())
+    /// Keeps the answers of the lookup callback from now on.
+    pub fn keep_answers(&self) {
+        SERVER.with_borrow_mut(|server| server.served = Some(Vec::new()));
+    }
+
+    /// The answers that have been kept since this was last called.
+    pub fn take_answers(&self) -> Vec<Served> {
+        SERVER.with_borrow_mut(|server| {
+            server
+                .served
+                .as_mut()
+                .map(std::mem::take)
+                .unwrap_or_default()
+        })
     }
 
     /// Whether the environment is null.

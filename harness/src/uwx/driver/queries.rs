@@ -59,17 +59,11 @@ impl Session<'_> {
                 return;
             }
             Call::Frame { show, ref skip } => return self.frame(show, skip, observe),
-            Call::GetReg { register } => {
-                self.register(register, |query| query == Query::Value(register), observe)
+            Call::GetReg { register }
+            | Call::GetNat { register }
+            | Call::GetSpillLoc { register } => {
+                self.register(register, |query| Some(query) == call.query(), observe)
             }
-            Call::GetNat { register } => {
-                self.register(register, |query| query == Query::Nat(register), observe)
-            }
-            Call::GetSpillLoc { register } => self.register(
-                register,
-                |query| query == Query::Location(register),
-                observe,
-            ),
             // SAFETY: the environment is null or live.
             Call::GetAbiContextCode {} => {
                 number(unsafe { library.uwx_get_abi_context_code(env) } as u64)

@@ -63,8 +63,10 @@ fn correct_call(call: &mut Call, filters: &mut Filters) -> bool {
         | Call::GetSpillLoc { register }
         | Call::SetReg { register, .. }
         | Call::SetFr { register, .. } => !(register.0 < 0 && filters.catch("negative-regid")),
-        Call::AddToBsp { slots, .. } => {
-            !(!(-440..1 << 27).contains(slots) && filters.catch("add-to-bsp-far"))
+        Call::AddToBsp { bsp, slots } => {
+            let slots = (*bsp >> 3 & 63) as i64 + i64::from(*slots);
+            let is_near = slots >= -504 && i32::try_from(8 * (slots + slots / 63)).is_ok();
+            is_near || !filters.catch("add-to-bsp-far")
         }
         _ => true,
     }

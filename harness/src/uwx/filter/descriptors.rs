@@ -1,15 +1,16 @@
 //! The defects that a function's descriptors provoke at one slot.
 
-use lockstep_uwx::Place;
 use lockstep_uwx::record::{BodyRecord, Malformed, PrologueRecord, Record};
+use lockstep_uwx::{Place, Register};
 
+use super::Defect;
 use crate::uwx::language::Reg;
 use crate::uwx::regions::{Regions, Span};
 
 type Provokes = fn(&Regions<'_>) -> bool;
 
 /// Each defect that spoils a whole frame.
-pub const DEFECTS: [(&str, Provokes); 16] = [
+pub const DEFECTS: [(Defect, Provokes); 16] = [
     ("x1-record", |regions| has_record(regions, 0xf9)),
     ("x2-record", |regions| has_record(regions, 0xfa)),
     ("x3-record", |regions| has_record(regions, 0xfb)),
@@ -26,7 +27,11 @@ pub const DEFECTS: [(&str, Provokes); 16] = [
         regions.spans.iter().any(has_wide_operand)
     }),
     ("epilogue-off-by-one", |regions| {
+        let is_in_frame = |(register, place): (Reg, Option<Place>)| {
+            register == Reg::PSP || place.is_none_or(Place::is_memory)
+        };
         regions.current().is_some_and(follows_restore_of_sp)
+            && regions.in_force().flat_map(Span::saves).any(is_in_frame)
     }),
     ("false-bottom", |regions| {
         is_in_popped_frame(regions, Reg::RP)
@@ -60,6 +65,22 @@ pub const DEFECTS: [(&str, Provokes); 16] = [
     }),
 ];
 
+/// The registers that are saved in r0, and those that take their locations in a step.
+pub fn saved_in_r0(regions: &Regions<'_>) -> impl Iterator<Item = Reg> {
+    let saves = regions.in_force().flat_map(Span::saves);
+    let in_r0 = saves.filter(|&(_, place)| place == Some(Place::Register(Register::gr(0))));
+    in_r0.flat_map(|(register, _)| {
+        let heirs: &[Reg] = match register {
+            Reg::RP => &[Reg::IP],
+            Reg::PSP => &[Reg::SP],
+            Reg::PFS => &[Reg::CFM, Reg::AR_PFS],
+            Reg::UNAT => &[Reg::PRIUNAT],
+            _ => &[],
+        };
+        heirs.iter().copied().chain([register])
+    })
+}
+
 /// Whether an X record starts with this byte, well-formed or not.
 fn has_record(regions: &Regions<'_>, first: u8) -> bool {
     use lockstep_uwx::record::Format::*;
@@ -92,6 +113,8 @@ fn has_wide_operand(span: &Span<'_>) -> bool {
             Record::Prologue(PrologueRecord::Time(_, time))
             | Record::Prologue(PrologueRecord::PriunatMemoryTime(time))
             | Record::Prologue(PrologueRecord::FixedFrame { time, .. }) => time,
+            // The registers of the spill area lie up to 400 bytes further down.
+            Record::Prologue(PrologueRecord::SpillBase(offset)) => offset.saturating_add(400) / 2,
             Record::Body(BodyRecord::Label(label) | BodyRecord::Copy(label)) => label,
             Record::Body(BodyRecord::Epilogue { time, count }) => time | count,
             _ => 0,
@@ -150,8 +173,17 @@ fn has_unmarked_save(span: &Span<'_>) -> bool {
     })
 }
 
+/// Whether a register has a time and no place. A time of the primary UNaT asks for a register.
 fn has_lone_time(span: &Span<'_>) -> bool {
-    span.prologue().any(|record| matches!(record, PrologueRecord::Time(register, _) if !places(span, register.into())))
+    let is_placed = |timed: Reg| {
+        span.saves().any(|(register, place)| {
+            register == timed && !(timed == Reg::PRIUNAT && place.is_some_and(Place::is_memory))
+        })
+    };
+    span.prologue().any(|record| match record {
+        PrologueRecord::Time(register, _) => !is_placed(register.into()),
+        _ => false,
+    })
 }
 
 fn saves_in_preserved_register(span: &Span<'_>) -> bool {

@@ -5,18 +5,20 @@
 //! drops only the queries for it.
 
 mod arguments;
+mod damage;
 mod descriptors;
+mod environment;
 mod rehearsal;
 
 use super::Uwx;
 use crate::Scenario;
 use crate::filter::Filters;
 
+/// The name of a known divergence.
+type Defect = &'static str;
+
 /// Drops or corrects what provokes the defects that apply.
 pub fn apply(scenario: &mut Scenario<Uwx>, filters: &mut Filters) {
-    if filters.catches().next().is_none() {
-        return;
-    }
     scenario.retain(|_, statement| arguments::correct(statement, filters));
     let mut edits = rehearsal::edits(scenario.statements(), filters)
         .into_iter()

@@ -1,32 +1,40 @@
-//! The defects that a call provokes by the state that it finds, or leaves.
+//! The defects that a call provokes by the frame that it finds, or leaves.
 
-use lockstep_uwx::{Place, Register};
-
-use super::descriptors::DEFECTS;
+use super::damage::Damage;
+use super::descriptors::{DEFECTS, saved_in_r0};
+use super::environment::Environment;
 use crate::filter::Filters;
 use crate::uwx::bindings::Functions;
-use crate::uwx::driver::Session;
+use crate::uwx::driver::{Served, Session};
 use crate::uwx::language::*;
 use crate::uwx::regions::Regions;
+
+/// The statuses of a step that may have failed after it had begun to restore registers.
+const LATE_FAILURES: [Status; 5] = [
+    Status::COPYIN_MSTK,
+    Status::COPYIN_RSTK,
+    Status::COPYIN_REG,
+    Status::BADREGID,
+    Status::NOCALLBACKS,
+];
 
 /// The calls to replace, or with `None` to drop, each after its index.
 pub fn edits(statements: &[Statement], filters: &mut Filters) -> Vec<(usize, Option<Call>)> {
     let library = Functions::linked();
-    let session = Session::new(&library, statements, &mut drop);
     let mut rehearsal = Rehearsal {
-        session,
-        filters,
-        env: Env::default(),
-        stop: Stop::default(),
-        starved: false,
+        session: Session::new(&library, statements, &mut drop),
+        damage: Damage::new(filters),
+        env: Environment::default(),
+        priunat_is_set: false,
     };
+    rehearsal.session.keep_answers();
     let mut edits = Vec::new();
     for (index, statement) in statements.iter().enumerate() {
         for call in rehearsal.session.prepare(index, statement) {
             rehearsal.session.call(&call, &mut drop);
         }
         match statement {
-            _ if statement.is_stop() => rehearsal.stop = Stop::default(),
+            _ if statement.is_stop() => rehearsal.start_walk(),
             Statement::Call(call) => {
                 let kept = rehearsal.call(call);
                 if kept.as_ref() != Some(call) {
@@ -40,46 +48,26 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Vec<(usize, Opt
     edits
 }
 
-type Defect = &'static str;
-
 struct Rehearsal<'a> {
     session: Session<'a>,
-    filters: &'a mut Filters,
-    env: Env,
-    stop: Stop,
-    /// Whether the client's allocator may fail.
-    starved: bool,
-}
-
-/// What has been done with the current environment.
-#[derive(Default)]
-struct Env {
-    default_allocator: bool,
-    nofr: bool,
-    /// The file that the symbol cache was last used for.
-    cached_file: Option<u8>,
-}
-
-/// What has happened since the last stop.
-#[derive(Default)]
-struct Stop {
-    /// The defect that has spoilt the frame, and whether that has been counted.
-    spoilt: Option<(Defect, bool)>,
-    /// The queries that the library would answer wrongly.
-    wrong: Vec<(Query, Defect)>,
-    /// The last reply to a lookup of the current frame.
-    lookup: Option<Reply>,
+    damage: Damage<'a>,
+    env: Environment,
     priunat_is_set: bool,
 }
 
 impl Rehearsal<'_> {
+    fn start_walk(&mut self) {
+        self.damage.forget();
+        (self.env.description, self.priunat_is_set) = (None, false);
+    }
+
     /// What is left of a call.
     fn call(&mut self, call: &Call) -> Option<Call> {
         if !call.is_about_frame() {
             return self.other_call(call).then(|| call.clone());
         }
         let kept = match *call {
-            _ if self.stop.spoilt.is_some() => None,
+            _ if self.damage.is_total() => None,
             Call::Step {} => self.step().map(|_| call.clone()),
             Call::Walk {
                 steps,
@@ -94,105 +82,25 @@ impl Rehearsal<'_> {
             _ => self.query(call).then(|| call.clone()),
         };
         if kept.is_none() {
-            self.count_spoilt();
+            self.damage.count_loss();
         }
         kept
     }
 
-    fn count_spoilt(&mut self) {
-        if let Some((defect, counted @ false)) = &mut self.stop.spoilt {
-            *counted = self.filters.catch(defect);
-        }
-    }
-
-    fn spoil_if(&mut self, provoked: bool, defect: Defect) {
-        if provoked && self.stop.spoilt.is_none() && self.filters.applies(defect) {
-            self.stop.spoilt = Some((defect, false));
-        }
-    }
-
-    fn distrust(&mut self, queries: impl IntoIterator<Item = Query>, defect: Defect) {
-        if self.filters.applies(defect) {
-            for query in queries {
-                if !self.stop.wrong.contains(&(query, defect)) {
-                    self.stop.wrong.push((query, defect));
-                }
-            }
-        }
-    }
-
-    fn defect_of(&self, query: Query) -> Option<Defect> {
-        // r12 is another name of sp.
-        let query = if query == Query::Location(Reg::gr(12)) {
-            Query::Location(Reg::SP)
-        } else {
-            query
-        };
-        self.stop
-            .wrong
-            .iter()
-            .find(|(wrong, _)| *wrong == query)
-            .map(|&(_, defect)| defect)
-    }
-
     /// Whether a call that does not read the frame is kept.
     fn other_call(&mut self, call: &Call) -> bool {
-        let (null, env) = (self.session.is_null(), &self.env);
-        let provoked: &[(bool, Defect)] = match *call {
-            Call::SetFr { .. } => &[
-                (null, "null-arguments"),
-                (env.nofr && self.stop.lookup.is_some(), "set-fr-after-nofr"),
-            ],
-            Call::ReleaseSymbolCache {} => &[(env.cached_file.is_none(), "null-arguments")],
-            Call::FindSymbol { file, .. } => {
-                let unusable = !self.session.client(|client| client.has_sound_file(file));
-                &[
-                    (null, "null-arguments"),
-                    (env.default_allocator, "symbol-default-allocator"),
-                    (self.starved, "name-no-memory"),
-                    (unusable && env.cached_file.is_some(), "symbol-stale-cache"),
-                    (unusable, "symbol-leak"),
-                ]
-            }
-            _ => &[],
-        };
-        if provoked
-            .iter()
-            .any(|&(provoked, defect)| provoked && self.filters.catch(defect))
-        {
+        let mut defects = self.env.defects(call, &self.session).into_iter();
+        if defects.any(|defect| self.damage.filters.catch(defect)) {
             return false;
         }
-        let mut succeeded = false;
-        self.session.call(call, &mut |event| {
-            succeeded = event == Event::Returned { status: Status::OK }
-        });
+        self.session.call(call, &mut drop);
+        self.env.note_call(call);
         match *call {
-            Call::Init { .. } | Call::Free {} => {
-                let default_allocator = !matches!(
-                    call,
-                    Call::Init {
-                        allocator: Allocator::CLIENT
-                    }
-                );
-                (self.env, self.stop) = (
-                    Env {
-                        default_allocator,
-                        ..Env::default()
-                    },
-                    Stop::default(),
-                );
-            }
-            Call::SetNofr {} => self.env.nofr = true,
-            Call::SetFr { .. } => self.env.nofr &= !succeeded,
+            Call::Init { .. } | Call::Free {} => self.start_walk(),
             Call::SetReg {
                 register: Reg::PRIUNAT,
                 ..
-            } => self.stop.priunat_is_set = true,
-            Call::LimitMemory { allocations } => self.starved = allocations.is_some(),
-            Call::FindSymbol {
-                file, cache: true, ..
-            } if !null => self.env.cached_file = Some(file),
-            Call::ReleaseSymbolCache {} => self.env.cached_file = None,
+            } => self.priunat_is_set = true,
             _ => {}
         }
         true
@@ -200,17 +108,14 @@ impl Rehearsal<'_> {
 
     fn walk(&mut self, steps: u16, show: Show, mut skip: Vec<Query>) -> Option<Call> {
         for taken in 0..steps {
-            let status = self.step();
-            if status.is_none() || status == Some(Status::OK) && !self.frame(show, &mut skip) {
-                self.count_spoilt();
-                return (taken > 0).then_some(Call::Walk {
-                    steps: taken,
-                    show,
-                    skip,
-                });
-            }
-            if status != Some(Status::OK) {
-                break;
+            match self.step() {
+                Some(Status::OK) if self.frame(show, &mut skip) => {}
+                Some(Status::OK) | None => {
+                    self.damage.count_loss();
+                    let steps = taken;
+                    return (steps > 0).then_some(Call::Walk { steps, show, skip });
+                }
+                Some(_) => break,
             }
         }
         Some(Call::Walk { steps, show, skip })
@@ -219,64 +124,48 @@ impl Rehearsal<'_> {
     /// Whether the frame can be read, once `skip` has grown.
     fn frame(&mut self, show: Show, skip: &mut Vec<Query>) -> bool {
         if show.is_all() {
-            let symbol = Call::GetSymInfo { nulls: 0 };
-            for register in Reg::MARKERS {
-                for (query, call) in [
-                    (Query::Value(register), Call::GetReg { register }),
-                    (Query::Location(register), Call::GetSpillLoc { register }),
-                ] {
-                    if !skip.contains(&query) && !self.query(&call) {
-                        skip.push(query);
-                    }
+            let markers = Reg::MARKERS.into_iter();
+            let markers = markers.flat_map(|id| [Query::Value(id), Query::Location(id)]);
+            for query in markers.chain([Query::Symbol]) {
+                if !skip.contains(&query) && !self.query(&query.call()) {
+                    skip.push(query);
                 }
             }
-            if !skip.contains(&Query::Symbol) && !self.query(&symbol) {
-                skip.push(Query::Symbol);
-            }
         }
-        let shown = |query: &Query| match *query {
-            Query::Value(register) | Query::Nat(register) | Query::Location(register) => {
-                show.registers(0).any(|shown| shown == register)
-            }
-            Query::Symbol => false,
-        };
-        let alias = self
-            .defect_of(Query::Location(Reg::SP))
-            .map(|defect| (Query::Location(Reg::gr(12)), defect));
-        for &(query, defect) in self.stop.wrong.iter().chain(&alias) {
-            if !skip.contains(&query) && shown(&query) && self.filters.catch(defect) {
-                skip.push(query);
-            }
-        }
-        let first_stacked = self.session.location(Reg::gr(32), &mut drop);
-        self.spoil_if(
-            show.0 >= Show::PRESERVED.0 && first_stacked.status() == Status::NOCONTEXT,
-            "stacked-no-context",
-        );
-        self.stop.spoilt.is_none()
+        self.damage.skip_wrong(skip, |query| {
+            show.registers(0)
+                .any(|shown| Some(shown) == query.register())
+        });
+        let shows_stacked = show.0 >= Show::PRESERVED.0;
+        self.damage
+            .spoil_if(shows_stacked && self.lacks_context(), "stacked-no-context");
+        !self.damage.is_total()
+    }
+
+    fn lacks_context(&self) -> bool {
+        self.location(Reg::gr(32)).status() == Status::NOCONTEXT
+    }
+
+    fn location(&self, register: Reg) -> Outcome<Location> {
+        self.session.location(register, &mut drop)
     }
 
     /// Whether a single query is kept.
     fn query(&mut self, call: &Call) -> bool {
-        let query = match *call {
-            Call::GetReg { register } => Query::Value(register),
-            Call::GetNat { register } => Query::Nat(register),
-            Call::GetSpillLoc { register } => Query::Location(register),
-            _ => Query::Symbol,
-        };
+        let query = call.query();
         let asks_for_names = matches!(call, Call::GetSymInfo { .. } | Call::GetModuleInfo { .. });
-        if asks_for_names && self.starved && self.filters.catch("name-no-memory") {
+        if asks_for_names && self.env.starved && self.damage.filters.catch("name-no-memory") {
             return false;
         }
-        let was_described = self.stop.lookup.is_some();
-        let last = self.watch(call);
-        if matches!(query, Query::Value(register) | Query::Location(register) if Reg::MARKERS.contains(&register))
-        {
+        let (event, asked_client) = self.watch(call);
+        let register = query.and_then(Query::register);
+        let is_marker = register.is_some_and(|register| Reg::MARKERS.contains(&register));
+        let resolves_markers = is_marker && !matches!(query, Some(Query::Nat(_)));
+        if resolves_markers {
             self.check_pfs();
         }
 
-        let from_table = matches!(self.stop.lookup, Some(Reply::UTABLE));
-        let defect = match (call, last) {
+        let defect = match (call, event) {
             (
                 Call::GetFuncstart { .. },
                 Event::Symbol {
@@ -287,168 +176,133 @@ impl Rehearsal<'_> {
             (
                 Call::GetModuleInfo { .. },
                 Event::Symbol {
-                    number: Some(0), ..
+                    number: Some(_), ..
                 },
-            ) if !from_table => Some("stale-text-base"),
-            (
-                _,
-                Event::Register {
-                    register,
-                    value,
-                    nat,
-                    at,
-                },
-            ) if register.is_stacked()
-                && [
-                    value.map(|value| value.status()),
-                    nat.map(|nat| nat.status()),
-                    at.map(|at| at.status()),
-                ]
-                .contains(&Some(Status::NOCONTEXT)) =>
-            {
+            ) => self.env.text_base_defect(),
+            _ if register.is_some_and(Reg::is_stacked) && self.lacks_context() => {
                 Some("stacked-no-context")
             }
-            _ => self.defect_of(query),
+            _ => query.and_then(|query| self.damage.defect_of(query)),
         };
-        // The rehearsal has felt the effects of a call that the library will not get.
-        let has_effects = query == Query::Symbol && asks_for_names
-            || !was_described && self.stop.lookup.is_some();
         match defect {
-            Some(defect) if has_effects => self.spoil_if(true, defect),
-            Some(defect) if self.filters.catch(defect) => return false,
+            // The rehearsal has felt the effects of a call that the library will not get.
+            Some(defect) if asked_client || resolves_markers => self.damage.spoil_if(true, defect),
+            Some(defect) if self.damage.filters.catch(defect) => return false,
             _ => {}
         }
-        self.stop.spoilt.is_none()
+        !self.damage.is_total()
     }
 
     /// The status of a step, if it is kept.
     fn step(&mut self) -> Option<Status> {
-        let watched = [Reg::AR_PFS, Reg::PRIUNAT];
-        let read = |session: &Session, register| {
-            (
-                session.value(register, &mut drop),
-                session.location(register, &mut drop),
-            )
-        };
-        let [pfs, priunat] = watched.map(|register| read(&self.session, register));
-        let Event::Stepped { status } = self.watch(&Call::Step {}) else {
+        let value = |session: &Session, register| session.value(register, &mut drop);
+        let old_pfs = (
+            value(&self.session, Reg::AR_PFS),
+            self.location(Reg::AR_PFS),
+        );
+        let old_priunat = value(&self.session, Reg::PRIUNAT);
+        let (Event::Stepped { status }, _) = self.watch(&Call::Step {}) else {
             unreachable!("a step ends with its status");
         };
         if status != Status::OK {
             self.check_pfs();
-            let kept = self.stop.spoilt.is_none().then_some(status);
-            let may_be_late = [
-                Status::COPYIN_MSTK,
-                Status::COPYIN_RSTK,
-                Status::COPYIN_REG,
-                Status::BADREGID,
-                Status::NOCALLBACKS,
-            ];
-            self.spoil_if(
-                may_be_late.contains(&status) && self.stop.lookup.is_some(),
-                "failed-step-mutates",
-            );
+            let kept = (!self.damage.is_total()).then_some(status);
+            let is_late = LATE_FAILURES.contains(&status) && self.env.description.is_some();
+            self.damage.spoil_if(is_late, "failed-step-mutates");
             return kept;
         }
-        self.stop.lookup = None;
+        self.env.description = None;
 
-        let is_stale = self.defect_of(Query::Value(Reg::AR_PFS)).is_some();
-        self.spoil_if(
-            is_stale && self.session.location(Reg::CFM, &mut drop) == pfs.1,
-            "ar-pfs-stale",
-        );
-        if read(&self.session, Reg::AR_PFS) != pfs {
-            self.distrust(
-                [Query::Value(Reg::AR_PFS), Query::Location(Reg::AR_PFS)],
-                "ar-pfs-stale",
-            );
+        let took_stale_pfs = self.has_stale_pfs() && self.location(Reg::CFM) == old_pfs.1;
+        self.damage.spoil_if(took_stale_pfs, "ar-pfs-stale");
+        if value(&self.session, Reg::AR_PFS) != old_pfs.0 || self.location(Reg::AR_PFS) != old_pfs.1
+        {
+            self.damage
+                .distrust(Query::Value(Reg::AR_PFS), "ar-pfs-stale");
+            self.damage
+                .distrust(Query::Location(Reg::AR_PFS), "ar-pfs-stale");
         }
-        if !self.stop.priunat_is_set && self.session.value(Reg::PRIUNAT, &mut drop) != priunat.0 {
-            self.distrust([Query::Value(Reg::PRIUNAT)], "priunat-stale");
+        if !self.priunat_is_set && value(&self.session, Reg::PRIUNAT) != old_priunat {
+            self.damage
+                .distrust(Query::Value(Reg::PRIUNAT), "priunat-stale");
         }
+        self.check_restored_registers();
+        (!self.damage.is_total()).then_some(status)
+    }
+
+    fn check_restored_registers(&mut self) {
         for register in (4..8).map(Reg::gr) {
             let address = self
-                .session
-                .location(register, &mut drop)
+                .location(register)
                 .ok()
                 .and_then(Location::stack_address);
             if address.is_some_and(|address| address & 0x100 != 0) {
-                self.distrust(
-                    [Query::Nat(register), Query::Value(Reg::PRIUNAT)],
-                    "nat-high-bit",
-                );
+                self.damage.distrust(Query::Nat(register), "nat-high-bit");
+                self.damage
+                    .distrust(Query::Value(Reg::PRIUNAT), "nat-high-bit");
             }
         }
         for register in (1..6).map(Reg::br) {
-            if self.session.location(register, &mut drop).ok() != Some(Location::register(register))
-            {
-                self.distrust([Query::Location(register)], "br-spill-loc");
+            if self.location(register).ok() != Some(Location::register(register)) {
+                self.damage
+                    .distrust(Query::Location(register), "br-spill-loc");
             }
         }
-        self.stop.spoilt.is_none().then_some(status)
+    }
+
+    fn has_stale_pfs(&self) -> bool {
+        self.damage.defect_of(Query::Value(Reg::AR_PFS)).is_some()
     }
 
     /// Spoils a frame that takes its caller's marker from a stale ar.pfs.
     fn check_pfs(&mut self) {
-        if self.stop.lookup.is_some() && self.defect_of(Query::Value(Reg::AR_PFS)).is_some() {
-            let [marker, register] =
-                [Reg::PFS, Reg::AR_PFS].map(|register| self.session.location(register, &mut drop));
-            self.spoil_if(marker == register, "ar-pfs-stale");
+        if self.env.description.is_some() && self.has_stale_pfs() {
+            let is_at_home = self.location(Reg::PFS) == self.location(Reg::AR_PFS);
+            self.damage.spoil_if(is_at_home, "ar-pfs-stale");
+            self.session.take_answers();
         }
     }
 
-    /// Makes a call, checks the frame that it looks up, and gives its last event.
-    fn watch(&mut self, call: &Call) -> Event {
+    /// Makes a call and checks the frame that it looks up. Gives its last event, and whether it
+    /// used the lookup callback.
+    fn watch(&mut self, call: &Call) -> (Event, bool) {
         let mut last = None;
         self.session.call(call, &mut |event| last = Some(event));
-        if let Some((first, ip)) = self.session.take_lookups() {
-            self.check_lookup(first, ip);
-        }
-        last.expect("a query has an event")
-    }
-
-    /// Checks a frame that was looked up under the address `first`, and in the end under `ip`.
-    fn check_lookup(&mut self, first: u64, ip: u64) {
-        let (answer, unreadable, place) = self.session.client(|client| {
-            let unreadable = client
-                .failure
-                .is_some_and(|failure| failure.space == Space::DESCRIPTORS);
-            (
-                client.answer(Request::LOOKUP, ip),
-                unreadable,
-                client.place(ip).map(|place| (place.area(), place.slot)),
-            )
-        });
-        self.stop.lookup = Some(answer.reply);
-        self.spoil_if(
-            self.starved && answer.pairs.iter().any(|pair| pair.key().is_name()),
-            "name-no-memory",
-        );
-        let Some((area, slot)) = place else { return };
-        self.spoil_if(first as u32 != ip as u32, "remap-slot");
-        self.spoil_if(unreadable && !area.is_empty(), "descriptor-read-error");
-
-        let regions = Regions::read(&area, slot);
-        for (defect, provokes) in DEFECTS {
-            self.spoil_if(provokes(&regions), defect);
-        }
-        for (register, place) in regions.in_force().flat_map(|span| span.saves()) {
-            if place == Some(Place::Register(Register::gr(0))) {
-                let heirs: &[Reg] = match register {
-                    Reg::RP => &[Reg::IP],
-                    Reg::PSP => &[Reg::SP],
-                    Reg::PFS => &[Reg::CFM, Reg::AR_PFS],
-                    Reg::UNAT => &[Reg::PRIUNAT],
-                    _ => &[],
-                };
-                self.distrust(
-                    heirs
-                        .iter()
-                        .chain([&register])
-                        .map(|&heir| Query::Location(heir)),
-                    "r0-spill-loc",
-                );
+        let answers = self.session.take_answers();
+        let mut remapped_from = None;
+        for served in &answers {
+            self.env.note_answer(served);
+            match (served.request, served.answer.reply) {
+                (Request::LOOKUP, Reply::REMAP) => remapped_from = Some(served.ip),
+                (Request::LOOKUP, _) => self.check_lookup(served, remapped_from),
+                _ => {}
             }
         }
+        (last.expect("a query has an event"), !answers.is_empty())
+    }
+
+    fn check_lookup(&mut self, served: &Served, remapped_from: Option<u64>) {
+        let damage = &mut self.damage;
+        let has_names = served.answer.pairs.iter().any(|pair| pair.key().is_name());
+        damage.spoil_if(self.env.starved && has_names, "name-no-memory");
+        self.session.client(|client| {
+            let place = client.place(served.ip);
+            let Some(place) = place.filter(|_| served.answer.has_descriptors()) else {
+                return;
+            };
+            let area = place.area();
+            let moves = remapped_from.is_some_and(|from| from as u32 != served.ip as u32);
+            damage.spoil_if(moves, "remap-slot");
+            let unreadable = client.refusal(Space::DESCRIPTORS, 0, 8).is_some();
+            damage.spoil_if(unreadable && !area.is_empty(), "descriptor-read-error");
+
+            let regions = Regions::read(&area, place.slot);
+            for (defect, provokes) in DEFECTS {
+                damage.spoil_if(provokes(&regions), defect);
+            }
+            for register in saved_in_r0(&regions) {
+                damage.distrust(Query::Location(register), "r0-spill-loc");
+            }
+        });
     }
 }

@@ -96,6 +96,28 @@ pub enum Query {
     Symbol,
 }
 
+impl Query {
+    /// The register that it is about.
+    pub fn register(self) -> Option<Reg> {
+        match self {
+            Self::Value(register) | Self::Nat(register) | Self::Location(register) => {
+                Some(register)
+            }
+            Self::Symbol => None,
+        }
+    }
+
+    /// The call that asks it.
+    pub fn call(self) -> Call {
+        match self {
+            Self::Value(register) => Call::GetReg { register },
+            Self::Nat(register) => Call::GetNat { register },
+            Self::Location(register) => Call::GetSpillLoc { register },
+            Self::Symbol => Call::GetSymInfo { nulls: 0 },
+        }
+    }
+}
+
 impl crate::text::Argument for Query {
     fn parse(word: &str, scope: &crate::text::Scope) -> Result<Self, String> {
         let word = word.to_ascii_lowercase();
@@ -118,6 +140,16 @@ impl crate::text::Argument for Query {
 }
 
 impl Call {
+    /// What the call asks about a register.
+    pub fn query(&self) -> Option<Query> {
+        match *self {
+            Self::GetReg { register } => Some(Query::Value(register)),
+            Self::GetNat { register } => Some(Query::Nat(register)),
+            Self::GetSpillLoc { register } => Some(Query::Location(register)),
+            _ => None,
+        }
+    }
+
     /// Whether the call is given outputs for a module's name, a function's name and a number.
     pub fn outputs(&self) -> [bool; 3] {
         let (nulls, bits) = match *self {

@@ -85,6 +85,11 @@ impl Reg {
         }
     }
 
+    /// Whether it is one of f2 to f5 and f16 to f31.
+    pub fn is_preserved_float(self) -> bool {
+        matches!(self.split(), Some(('f', 2..6 | 16..32)))
+    }
+
     /// Whether it is one of r32 to r127.
     pub fn is_stacked(self) -> bool {
         matches!(self.split(), Some(('r', 32..128)))

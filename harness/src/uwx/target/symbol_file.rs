@@ -14,8 +14,7 @@ pub struct SymbolFile {
     size: u32,
     narrow: bool,
     big_endian: bool,
-    /// What is wrong with it.
-    pub flaw: Flaw,
+    flaw: Flaw,
     /// The static table, then the dynamic one. An empty table has no section.
     tables: [Vec<Sym>; 2],
     strings: Vec<u8>,
@@ -38,6 +37,11 @@ impl SymbolFile {
             tables,
             strings,
         }
+    }
+
+    /// Whether it has a symbol table and no flaw.
+    pub fn is_usable(&self) -> bool {
+        self.flaw == Flaw::NONE && self.tables.iter().any(|table| !table.is_empty())
     }
 
     /// Adds a symbol at an offset from the text segment.
