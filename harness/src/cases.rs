@@ -24,7 +24,7 @@ pub fn generate<A: Api>(seed: u64, case: u64, focus: Focus) -> arbitrary::Result
     with_entropy(seed, case, |source| A::generate(source, focus))
 }
 
-/// A case that descends from scenarios in the pool.
+/// A case that descends from scenarios in the pool, which is not empty.
 pub fn breed<A: Api>(
     seed: u64,
     case: u64,
@@ -33,7 +33,12 @@ pub fn breed<A: Api>(
 ) -> arbitrary::Result<Scenario<A>> {
     // The choices here must not follow from those that make the fresh case.
     with_entropy(!seed, case, |source| {
-        let (parent, other) = (*source.choose(pool)?, *source.choose(pool)?);
+        // The newest members have had the fewest tries, so they are favoured.
+        let newest = (pool.len() >> source.int_in_range(0..=pool.len().ilog2())?).max(1);
+        let (parent, other) = (
+            *source.choose(&pool[pool.len() - newest..])?,
+            *source.choose(pool)?,
+        );
         match source.int_in_range(0..=7)? {
             0 => cross(parent, other, source),
             1..=3 => mutate(parent, other, source),

@@ -38,7 +38,7 @@ impl Implementation {
         let load = || {
             let path = path.canonicalize()?;
             ensure!(path.is_file(), "it is not a file");
-            let sanitizer = Sanitizer::of(&path)?;
+            let sanitizer = Sanitizer::of_library(&path)?;
             let subject = Subject::Library { path, sanitizer };
             Ok((worker::identify(&subject)?, subject))
         };

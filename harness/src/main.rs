@@ -1,6 +1,7 @@
 //! The `lockstep` command.
 
 mod cli;
+mod coverage_hooks;
 
 use std::process::ExitCode;
 

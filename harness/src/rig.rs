@@ -13,11 +13,8 @@ use crate::difference::Difference;
 use crate::failure::{Failure, Fault};
 use crate::filter::Filters;
 use crate::recording::Recording;
-use crate::worker::{Program, Run, Worker};
+use crate::worker::{Program, Run, SHORT_LIMIT, Worker};
 use crate::{Api, ApiName, Implementation, Scenario, Transcript};
-
-/// The time limit where a suspected hang will be looked at again.
-pub const SHORT_LIMIT: Duration = Duration::from_millis(50);
 
 /// The side that is under test.
 #[derive(Clone, Debug)]

@@ -10,8 +10,9 @@ use crate::api::Verdict;
 use crate::cases::{breed, generate};
 use crate::failure::{Failure, Symptom};
 use crate::pairing::Pairing;
-use crate::rig::{Care, Rig, SHORT_LIMIT, Tally, Test};
+use crate::rig::{Care, Rig, Tally, Test};
 use crate::shrink::Goal;
+use crate::worker::SHORT_LIMIT;
 use crate::{Api, Scenario};
 
 /// A scenario that has failed alone in a fresh worker.

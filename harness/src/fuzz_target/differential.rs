@@ -7,7 +7,8 @@ use crate::api::{Focus, Verdict};
 use crate::corpus::Corpus;
 use crate::finding::Finding;
 use crate::pairing::{Pairing, Settings};
-use crate::rig::{Care, Rig, SHORT_LIMIT, Test};
+use crate::rig::{Care, Rig, Test};
+use crate::worker::SHORT_LIMIT;
 use crate::{Api, Implementation};
 
 /// Names the oracle's file. Without one there is only the judge.

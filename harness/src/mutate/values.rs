@@ -1,8 +1,10 @@
 //! Other values for a printed number, string, list or truth value.
 
+use std::ffi::CString;
+
 use arbitrary::{Result, Unstructured};
 
-use crate::text;
+use crate::text::{self, Argument, Scope};
 
 /// Encodings have an edge near 2 to the power of these: a LEB128's groups, bytes, and signs.
 const EDGES: [u32; 20] = [
@@ -20,11 +22,7 @@ pub fn change(word: &str, source: &mut Unstructured<'_>) -> Result<Option<String
         (_, Ok(number)) => Some(change_number(number, source)?.to_string()),
         ("true", _) => Some("false".into()),
         ("false", _) => Some("true".into()),
-        _ if word.starts_with('"') => {
-            let length = source.choose(&LENGTHS)? + source.int_in_range(0..=2)? - 1;
-            let letter = source.int_in_range(1..=u8::MAX)?.escape_ascii();
-            Some(format!("\"{}\"", letter.to_string().repeat(length)))
-        }
+        _ if word.starts_with('"') => Some(change_string(word, source)?),
         _ => None,
     })
 }
@@ -32,10 +30,11 @@ pub fn change(word: &str, source: &mut Unstructured<'_>) -> Result<Option<String
 /// The result is spelled as a signed word, which narrower arguments take too if it is small.
 fn change_number(number: i128, source: &mut Unstructured<'_>) -> Result<i64> {
     let width = *source.choose(&[4, 8, 16, 32, 64])?;
-    let changed = match source.int_in_range(0..=4)? {
+    let changed = match source.int_in_range(0..=5)? {
         0 => number + source.int_in_range(-16..=16)?,
         1 => number ^ 1 << source.int_in_range(0..=width - 1)?,
-        2 => source.int_in_range(0..=(1 << width) - 1)?,
+        2 => number ^ source.int_in_range(1..=0xff)? << (source.int_in_range(0..=width - 1)? & !7),
+        3 => source.int_in_range(0..=(1 << width) - 1)?,
         _ => {
             let edges = &EDGES[..EDGES.partition_point(|&edge| edge <= width)];
             let edge = (1 << source.choose(edges)?) + source.int_in_range(-1..=1)?;
@@ -43,6 +42,25 @@ fn change_number(number: i128, source: &mut Unstructured<'_>) -> Result<i64> {
         }
     };
     Ok(changed as i64)
+}
+
+fn change_string(word: &str, source: &mut Unstructured<'_>) -> Result<String> {
+    let mut bytes = CString::parse(word, &Scope::default())
+        .unwrap_or_default()
+        .into_bytes();
+    let byte = source.int_in_range(1..=u8::MAX)?;
+    match (
+        source.int_in_range(0..=3)?,
+        source.choose_index(bytes.len()),
+    ) {
+        (0, _) => bytes.resize(
+            source.choose(&LENGTHS)? + source.int_in_range(0..=2)? - 1,
+            byte,
+        ),
+        (1, _) | (_, Err(_)) => bytes.push(byte),
+        (_, Ok(at)) => bytes[at] = byte,
+    }
+    Ok(format!("\"{}\"", bytes.escape_ascii()))
 }
 
 fn change_list(items: Vec<&str>, source: &mut Unstructured<'_>) -> Result<Option<String>> {

@@ -22,6 +22,9 @@ use self::protocol::{Identity, Request};
 use crate::transcript::{Cause, Death, Recorder};
 use crate::{Api, ApiName, Implementation, Scenario, Transcript, with_api};
 
+/// The time limit where a suspected hang will be looked at again.
+pub const SHORT_LIMIT: Duration = Duration::from_millis(50);
+
 /// What a worker loads.
 #[derive(Clone, Debug)]
 pub(crate) enum Subject {
@@ -29,9 +32,18 @@ pub(crate) enum Subject {
     Library { path: PathBuf, sanitizer: Sanitizer },
 }
 
+impl Subject {
+    fn sanitizer(&self) -> Sanitizer {
+        match self {
+            Self::Reference(_) => Sanitizer::of_program(),
+            Self::Library { sanitizer, .. } => sanitizer.clone(),
+        }
+    }
+}
+
 /// Loads the subject once, to learn what it implements.
 pub(crate) fn identify(subject: &Subject) -> anyhow::Result<Identity> {
-    Ok(Process::start(subject)?.1)
+    Ok(Process::start(subject, false)?.1)
 }
 
 /// A scenario in the form that workers read. Equal scenarios have equal bytes.
@@ -165,12 +177,12 @@ impl Worker {
                 let run = |program: &&Program| with_api!(*api, A => program.run_here::<A>());
                 return programs.iter().map(run).collect();
             }
-            Subject::Reference(_) => sanitizer::program_has_asan(),
-            Subject::Library { sanitizer, .. } => sanitizer.has_asan,
+            subject => subject.sanitizer() != Sanitizer::None,
         };
         let largest = programs.iter().map(|program| program.0.len()).max();
         let largest = largest.unwrap_or_default();
         let slowdown = if sanitized { SANITIZER_SLOWDOWN } else { 1.0 };
+        let with_names = sanitized && limit > SHORT_LIMIT;
         let limit = limit.mul_f64(slowdown * (1.0 + largest as f64 / BYTES_PER_LIMIT));
         let request = Request {
             traced,
@@ -182,8 +194,8 @@ impl Worker {
         };
 
         let mut process = match self.process.take() {
-            Some(process) => process,
-            None => Process::start(&self.subject)?.0,
+            Some(process) if process.with_names == with_names => process,
+            _ => Process::start(&self.subject, with_names)?.0,
         };
         let (output, death) = process.exchange(&request, limit)?;
         let (mut runs, unfinished) = protocol::read_runs(&output);

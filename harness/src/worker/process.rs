@@ -13,16 +13,16 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::Subject;
 use super::protocol::{self, Greeting, Identity, Request};
 use super::watchdog::{self, Watchdog};
+use super::{Subject, sanitizer};
 use crate::text;
 use crate::transcript::Cause;
 
 /// The time that a library may take to load.
 const START_LIMIT: Duration = Duration::from_secs(10);
 /// How much of what a dying worker printed is kept.
-const REPORT_BYTES: u64 = 8 << 10;
+const REPORT_BYTES: u64 = 32 << 10;
 
 /// What ended a process, and what it said.
 type End = Option<(Cause, String)>;
@@ -33,12 +33,14 @@ pub struct Process {
     output: File,
     /// What the library prints.
     log: File,
+    /// Whether a sanitizer's report would have names and lines.
+    pub with_names: bool,
 }
 
 impl Process {
     /// Starts a worker, and waits until it has loaded its subject.
-    pub fn start(subject: &Subject) -> anyhow::Result<(Self, Identity)> {
-        let mut process = Self::spawn(subject).context("cannot start a worker")?;
+    pub fn start(subject: &Subject, with_names: bool) -> anyhow::Result<(Self, Identity)> {
+        let mut process = Self::spawn(subject, with_names).context("cannot start a worker")?;
         let (output, end) = process.wait(START_LIMIT)?;
         match (protocol::read_runs(&output).0.first(), end) {
             (Some(greeting), _) => {
@@ -52,7 +54,7 @@ impl Process {
         }
     }
 
-    fn spawn(subject: &Subject) -> anyhow::Result<Self> {
+    fn spawn(subject: &Subject, with_names: bool) -> anyhow::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(watchdog::TICK))?;
         let output = File::from(memfd_create("output", MemfdFlags::CLOEXEC)?);
@@ -63,11 +65,9 @@ impl Process {
         command.arg0("lockstep").arg(protocol::WORKER);
         match subject {
             Subject::Reference(api) => _ = command.args([protocol::REFERENCE, api.as_str()]),
-            Subject::Library { path, sanitizer } => {
-                command.arg(protocol::LIBRARY).arg(path);
-                command.envs(sanitizer.environment());
-            }
+            Subject::Library { path, .. } => _ = command.arg(protocol::LIBRARY).arg(path),
         }
+        subject.sanitizer().prepare(&mut command, with_names);
         if let Some(folders) = library_path_without_ours()? {
             command.env("LD_LIBRARY_PATH", folders);
         }
@@ -84,6 +84,7 @@ impl Process {
             socket,
             output,
             log,
+            with_names,
         })
     }
 
@@ -128,7 +129,8 @@ impl Process {
             Cause::Hang => format!("no progress in {:.1} s", limit.as_secs_f64()),
         };
         let said = drain(&self.log, REPORT_BYTES)?;
-        let report = format!("{how}\n{}", String::from_utf8_lossy(&said));
+        let said = sanitizer::without_our_frames(&String::from_utf8_lossy(&said));
+        let report = format!("{how}\n{said}");
         Ok((cause, text::printable(report.trim_end())))
     }
 }
