@@ -166,11 +166,11 @@ impl Target {
     }
 }
 
-/// The value of what nobody set. Any word may turn out to be a stack pointer, so the low three
-/// bits are clear, except in the place of a NaT collection.
+/// The value of what nobody set. Any word may turn out to be a stack pointer or a return address,
+/// so the low four bits are clear, except in the place of a NaT collection.
 fn scramble(key: u64) -> u64 {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     let mixed = (key ^ key >> 29).wrapping_add(1).wrapping_mul(GOLDEN_RATIO);
     let mixed = (mixed ^ mixed >> 32).wrapping_mul(GOLDEN_RATIO);
-    (mixed ^ mixed >> 32) & if key & 0x1ff == 0x1f8 { !0 } else { !7 }
+    (mixed ^ mixed >> 32) & if key & 0x1ff == 0x1f8 { !0 } else { !15 }
 }
