@@ -1,6 +1,7 @@
 //! Makes a scenario's calls on a library with libuwx's ABI, ours or another.
 
 mod callbacks;
+mod frames;
 mod heap;
 mod queries;
 
@@ -12,6 +13,7 @@ use std::sync::{Mutex, PoisonError};
 
 use callbacks::SERVER;
 pub use callbacks::Served;
+pub use frames::Frames;
 use heap::HEAP;
 
 use super::bindings::{Functions, uwx_env, uwx_symbol_cache};

@@ -5,10 +5,8 @@ use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 
-use super::{Observer, Session};
-use crate::uwx::language::{
-    Breach, Call, Event, Location, Name, Outcome, Query, Reg, Show, Status, Value,
-};
+use super::{Frames, Observer, Session};
+use crate::uwx::language::{Breach, Call, Event, Location, Name, Outcome, Reg, Status, Value};
 
 /// An output, and the guard that follows it.
 #[repr(C, align(16))]
@@ -36,34 +34,50 @@ impl<T: Copy + PartialEq> Output<T> {
 const UNWRITTEN: u64 = 0x5a5a_5a5a_5a5a_5a5a;
 const UNWRITTEN_NAME: *mut c_char = c"(not written)".as_ptr().cast_mut();
 
+impl Frames for Session<'_> {
+    fn step(&mut self, observe: Observer<'_>) -> Status {
+        // SAFETY: the environment is null or live.
+        let status = self.persist(|| unsafe { self.library.uwx_step(self.env) });
+        self.report(observe);
+        observe(Event::Stepped { status });
+        status
+    }
+
+    fn value(&self, register: Reg, observe: Observer<'_>) -> Outcome<Value> {
+        let used = if register.is_float() { 2 } else { 1 };
+        // SAFETY: the environment is null or live, and the output has room for two words.
+        let call = |output| unsafe { self.library.uwx_get_reg(self.env, register.0, output) };
+        let (status, [first, second, ..]) = self.read((used, UNWRITTEN), observe, call);
+        Outcome::of(status, || register.significant(Value([first, second])))
+    }
+
+    fn nat(&self, register: Reg, observe: Observer<'_>) -> Outcome<i32> {
+        // SAFETY: the environment is null or live, and the output is an `int`.
+        let call = |output| unsafe { self.library.uwx_get_nat(self.env, register.0, output) };
+        let (status, [nat, ..]) = self.read((1, UNWRITTEN as i32), observe, call);
+        Outcome::of(status, || nat)
+    }
+
+    fn location(&self, register: Reg, observe: Observer<'_>) -> Outcome<Location> {
+        // SAFETY: the environment is null or live, and the output is a word.
+        let call = |output| unsafe { self.library.uwx_get_spill_loc(self.env, register.0, output) };
+        let (status, [location, ..]) = self.read((1, UNWRITTEN), observe, call);
+        Outcome::of(status, || Location(location))
+    }
+
+    fn name(&mut self, observe: Observer<'_>) {
+        self.query(&Call::GetSymInfo { nulls: 0 }, observe);
+    }
+}
+
 impl Session<'_> {
     pub(super) fn query(&mut self, call: &Call, observe: Observer<'_>) {
+        if self.visit(call, observe) {
+            return;
+        }
         let (library, env) = (self.library, self.env);
         let number = |value| Event::Number { value };
         let event = match *call {
-            Call::Step {} => {
-                self.step(observe);
-                return;
-            }
-            Call::Walk {
-                steps,
-                show,
-                ref skip,
-            } => {
-                for _ in 0..steps {
-                    if self.step(observe) != Status::OK {
-                        break;
-                    }
-                    self.frame(show, skip, observe);
-                }
-                return;
-            }
-            Call::Frame { show, ref skip } => return self.frame(show, skip, observe),
-            Call::GetReg { register }
-            | Call::GetNat { register }
-            | Call::GetSpillLoc { register } => {
-                self.register(register, |query| Some(query) == call.query(), observe)
-            }
             // SAFETY: the environment is null or live.
             Call::GetAbiContextCode {} => {
                 number(unsafe { library.uwx_get_abi_context_code(env) } as u64)
@@ -79,47 +93,6 @@ impl Session<'_> {
         observe(event);
     }
 
-    /// `uwx_step`.
-    pub fn step(&mut self, observe: Observer<'_>) -> Status {
-        // SAFETY: the environment is null or live.
-        let status = self.persist(|| unsafe { self.library.uwx_step(self.env) });
-        self.report(observe);
-        observe(Event::Stepped { status });
-        status
-    }
-
-    /// Reads the registers of the current frame.
-    pub fn frame(&mut self, show: Show, skip: &[Query], observe: Observer<'_>) {
-        if show == Show::NOTHING {
-            return;
-        }
-        let cfm = self.value(Reg::CFM, observe).ok().unwrap_or_default();
-        for register in show.registers(cfm.0[0]) {
-            let has_nat = matches!(register.split(), Some(('r', _)));
-            let wanted =
-                |query| !skip.contains(&query) && (has_nat || query != Query::Nat(register));
-            let event = self.register(register, wanted, observe);
-            observe(event);
-        }
-        if show.is_all() && !skip.contains(&Query::Symbol) {
-            self.query(&Call::GetSymInfo { nulls: 0 }, observe);
-        }
-    }
-
-    fn register(
-        &self,
-        register: Reg,
-        wanted: impl Fn(Query) -> bool,
-        observe: Observer<'_>,
-    ) -> Event {
-        Event::Register {
-            register,
-            value: wanted(Query::Value(register)).then(|| self.value(register, observe)),
-            nat: wanted(Query::Nat(register)).then(|| self.nat(register, observe)),
-            at: wanted(Query::Location(register)).then(|| self.location(register, observe)),
-        }
-    }
-
     /// Makes a call that fills the first `used` items of an output.
     fn read<T: Copy + PartialEq>(
         &self,
@@ -132,30 +105,6 @@ impl Session<'_> {
         self.report(observe);
         output.check(used, unwritten, observe);
         (status, output.0)
-    }
-
-    /// `uwx_get_reg`.
-    pub fn value(&self, register: Reg, observe: Observer<'_>) -> Outcome<Value> {
-        let used = if register.is_float() { 2 } else { 1 };
-        // SAFETY: the environment is null or live, and the output has room for two words.
-        let call = |output| unsafe { self.library.uwx_get_reg(self.env, register.0, output) };
-        let (status, [first, second, ..]) = self.read((used, UNWRITTEN), observe, call);
-        Outcome::of(status, || register.significant(Value([first, second])))
-    }
-
-    fn nat(&self, register: Reg, observe: Observer<'_>) -> Outcome<i32> {
-        // SAFETY: the environment is null or live, and the output is an `int`.
-        let call = |output| unsafe { self.library.uwx_get_nat(self.env, register.0, output) };
-        let (status, [nat, ..]) = self.read((1, UNWRITTEN as i32), observe, call);
-        Outcome::of(status, || nat)
-    }
-
-    /// `uwx_get_spill_loc`.
-    pub fn location(&self, register: Reg, observe: Observer<'_>) -> Outcome<Location> {
-        // SAFETY: the environment is null or live, and the output is a word.
-        let call = |output| unsafe { self.library.uwx_get_spill_loc(self.env, register.0, output) };
-        let (status, [location, ..]) = self.read((1, UNWRITTEN), observe, call);
-        Outcome::of(status, || Location(location))
     }
 
     /// Makes one of the four calls about symbols.

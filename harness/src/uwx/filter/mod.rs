@@ -5,32 +5,22 @@
 //! drops only the queries for it.
 
 mod arguments;
-mod damage;
+pub mod damage;
 mod descriptors;
 mod environment;
 mod rehearsal;
+pub mod trim;
 
 use super::Uwx;
 use crate::Scenario;
 use crate::filter::Filters;
 
 /// The name of a known divergence.
-type Defect = &'static str;
+pub type Defect = &'static str;
 
 /// Drops or corrects what provokes the defects that apply.
 pub fn apply(scenario: &mut Scenario<Uwx>, filters: &mut Filters) {
     scenario.retain(|_, statement| arguments::correct(statement, filters));
-    let mut edits = rehearsal::edits(scenario.statements(), filters)
-        .into_iter()
-        .peekable();
-    scenario.retain(
-        |index, statement| match edits.next_if(|(at, _)| *at == index) {
-            Some((_, Some(call))) => {
-                *statement = call.into();
-                true
-            }
-            Some((_, None)) => false,
-            None => true,
-        },
-    );
+    let edits = rehearsal::edits(scenario.statements(), filters);
+    trim::edit(scenario, edits);
 }

@@ -3,9 +3,10 @@
 use super::damage::Damage;
 use super::descriptors::{DEFECTS, saved_in_r0};
 use super::environment::Environment;
+use super::trim::{Edits, Trim};
 use crate::filter::Filters;
 use crate::uwx::bindings::Functions;
-use crate::uwx::driver::{Served, Session};
+use crate::uwx::driver::{Frames, Served, Session};
 use crate::uwx::language::*;
 use crate::uwx::regions::Regions;
 
@@ -18,8 +19,8 @@ const LATE_FAILURES: [Status; 5] = [
     Status::NOCALLBACKS,
 ];
 
-/// The calls to replace, or with `None` to drop, each after its index.
-pub fn edits(statements: &[Statement], filters: &mut Filters) -> Vec<(usize, Option<Call>)> {
+/// What the defects leave of the calls.
+pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
     let library = Functions::linked();
     let mut rehearsal = Rehearsal {
         session: Session::new(&library, statements, &mut drop),
@@ -55,73 +56,11 @@ struct Rehearsal<'a> {
     priunat_is_set: bool,
 }
 
-impl Rehearsal<'_> {
-    fn start_walk(&mut self) {
-        self.damage.forget();
-        (self.env.description, self.priunat_is_set) = (None, false);
+impl<'a> Trim<'a> for Rehearsal<'a> {
+    fn damage(&mut self) -> &mut Damage<'a> {
+        &mut self.damage
     }
 
-    /// What is left of a call.
-    fn call(&mut self, call: &Call) -> Option<Call> {
-        if !call.is_about_frame() {
-            return self.other_call(call).then(|| call.clone());
-        }
-        let kept = match *call {
-            _ if self.damage.is_total() => None,
-            Call::Step {} => self.step().map(|_| call.clone()),
-            Call::Walk {
-                steps,
-                show,
-                ref skip,
-            } => self.walk(steps, show, skip.clone()),
-            Call::Frame { show, ref skip } => {
-                let mut skip = skip.clone();
-                self.frame(show, &mut skip)
-                    .then_some(Call::Frame { show, skip })
-            }
-            _ => self.query(call).then(|| call.clone()),
-        };
-        if kept.is_none() {
-            self.damage.count_loss();
-        }
-        kept
-    }
-
-    /// Whether a call that does not read the frame is kept.
-    fn other_call(&mut self, call: &Call) -> bool {
-        let mut defects = self.env.defects(call, &self.session).into_iter();
-        if defects.any(|defect| self.damage.filters.catch(defect)) {
-            return false;
-        }
-        self.session.call(call, &mut drop);
-        self.env.note_call(call);
-        match *call {
-            Call::Init { .. } | Call::Free {} => self.start_walk(),
-            Call::SetReg {
-                register: Reg::PRIUNAT,
-                ..
-            } => self.priunat_is_set = true,
-            _ => {}
-        }
-        true
-    }
-
-    fn walk(&mut self, steps: u16, show: Show, mut skip: Vec<Query>) -> Option<Call> {
-        for taken in 0..steps {
-            match self.step() {
-                Some(Status::OK) if self.frame(show, &mut skip) => {}
-                Some(Status::OK) | None => {
-                    self.damage.count_loss();
-                    let steps = taken;
-                    return (steps > 0).then_some(Call::Walk { steps, show, skip });
-                }
-                Some(_) => break,
-            }
-        }
-        Some(Call::Walk { steps, show, skip })
-    }
-
-    /// Whether the frame can be read, once `skip` has grown.
     fn frame(&mut self, show: Show, skip: &mut Vec<Query>) -> bool {
         if show.is_all() {
             let markers = Reg::MARKERS.into_iter();
@@ -142,15 +81,6 @@ impl Rehearsal<'_> {
         !self.damage.is_total()
     }
 
-    fn lacks_context(&self) -> bool {
-        self.location(Reg::gr(32)).status() == Status::NOCONTEXT
-    }
-
-    fn location(&self, register: Reg) -> Outcome<Location> {
-        self.session.location(register, &mut drop)
-    }
-
-    /// Whether a single query is kept.
     fn query(&mut self, call: &Call) -> bool {
         let query = call.query();
         let asks_for_names = matches!(call, Call::GetSymInfo { .. } | Call::GetModuleInfo { .. });
@@ -193,7 +123,6 @@ impl Rehearsal<'_> {
         !self.damage.is_total()
     }
 
-    /// The status of a step, if it is kept.
     fn step(&mut self) -> Option<Status> {
         let value = |session: &Session, register| session.value(register, &mut drop);
         let old_pfs = (
@@ -228,6 +157,48 @@ impl Rehearsal<'_> {
         }
         self.check_restored_registers();
         (!self.damage.is_total()).then_some(status)
+    }
+}
+
+impl Rehearsal<'_> {
+    fn start_walk(&mut self) {
+        self.damage.forget();
+        (self.env.description, self.priunat_is_set) = (None, false);
+    }
+
+    /// What is left of a call.
+    fn call(&mut self, call: &Call) -> Option<Call> {
+        if !call.is_about_frame() {
+            return self.other_call(call).then(|| call.clone());
+        }
+        self.trim(call)
+    }
+
+    /// Whether a call that does not read the frame is kept.
+    fn other_call(&mut self, call: &Call) -> bool {
+        let mut defects = self.env.defects(call, &self.session).into_iter();
+        if defects.any(|defect| self.damage.filters.catch(defect)) {
+            return false;
+        }
+        self.session.call(call, &mut drop);
+        self.env.note_call(call);
+        match *call {
+            Call::Init { .. } | Call::Free {} => self.start_walk(),
+            Call::SetReg {
+                register: Reg::PRIUNAT,
+                ..
+            } => self.priunat_is_set = true,
+            _ => {}
+        }
+        true
+    }
+
+    fn lacks_context(&self) -> bool {
+        self.location(Reg::gr(32)).status() == Status::NOCONTEXT
+    }
+
+    fn location(&self, register: Reg) -> Outcome<Location> {
+        self.session.location(register, &mut drop)
     }
 
     fn check_restored_registers(&mut self) {
