@@ -37,6 +37,14 @@ pub fn listing(scenario: &Scenario<Uwx>, transcript: &Transcript<Uwx>) -> Listin
             decoder.begin_frame();
             decoder.push(index, format!("stop at {:#x}", context.ip), String::new());
         }
+        let machine = decoder.client.target.machine.as_ref();
+        if let Some(why) = machine.and_then(|machine| machine.refusal(index)) {
+            decoder.push(
+                index,
+                format!("`{statement}` is left out: {why}"),
+                String::new(),
+            );
+        }
         for event in transcript.events_of(index) {
             decoder.event(index, Some(statement), event);
         }

@@ -8,6 +8,7 @@ mod filter;
 mod generate;
 mod import;
 pub mod language;
+pub mod machine;
 pub mod regions;
 pub mod table;
 pub mod target;
@@ -16,7 +17,7 @@ use arbitrary::Unstructured;
 
 use self::bindings::Functions;
 use self::language::{Call, Event, Statement};
-use crate::api::{Focus, Omissions};
+use crate::api::{Focus, Omissions, Verdict};
 use crate::filter::Filters;
 use crate::listing::Listing;
 use crate::transcript::Recorder;
@@ -61,8 +62,12 @@ impl Api for Uwx {
         session.finish(&mut |event| recorder.record(&event));
     }
 
-    fn generate(source: &mut Unstructured<'_>, _: Focus) -> arbitrary::Result<Scenario<Self>> {
-        Ok(Scenario::new(generate::statements(source)))
+    fn generate(source: &mut Unstructured<'_>, focus: Focus) -> arbitrary::Result<Scenario<Self>> {
+        let runs_machine = focus == Focus::Judgeable || source.ratio(1u8, 4)?;
+        Ok(Scenario::new(match runs_machine {
+            true => machine::generate(generate::Dice::new(source), focus),
+            false => generate::statements(source),
+        }))
     }
 
     /// A stop counts if something is asked there. So does the start, before any stop.
@@ -84,6 +89,10 @@ impl Api for Uwx {
 
     fn decode(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Listing {
         decode::listing(scenario, transcript)
+    }
+
+    fn judge(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Verdict {
+        machine::judge(scenario, transcript)
     }
 
     fn import(

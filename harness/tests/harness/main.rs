@@ -4,6 +4,7 @@ mod bindings;
 mod campaigns;
 mod corpus;
 mod gate;
+mod machine;
 mod oracles;
 mod probes;
 mod properties;

@@ -7,7 +7,8 @@ mod dice;
 
 use arbitrary::Unstructured;
 use descriptors::{Descriptors, saved_register};
-use dice::{Dice, Feature::*};
+pub use dice::Dice;
+use dice::Feature::*;
 
 use super::language::*;
 use super::target::Module;

@@ -22,6 +22,7 @@ pub use register::*;
 pub use setup::*;
 pub use words::*;
 
+use super::machine::Instruction;
 use crate::text::{self, Arguments, Field, Signature};
 
 /// Joins enums of statements into one.
@@ -72,6 +73,8 @@ groups! {
     Record(Record),
     /// Calls the library.
     Call(Call),
+    /// Adds to a program for the machine.
+    Machine(Instruction),
 }
 
 impl Statement {
@@ -79,7 +82,10 @@ impl Statement {
     ///
     /// [`Target::apply`]: super::target::Target::apply
     pub fn is_stop(&self) -> bool {
-        matches!(self, Self::Call(Call::InitContext { .. }))
+        matches!(
+            self,
+            Self::Call(Call::InitContext { .. }) | Self::Machine(Instruction::Stop {})
+        )
     }
 }
 

@@ -12,6 +12,7 @@ pub use module::{Function, Module};
 pub use symbol_file::SymbolFile;
 
 use super::language::{Call, Reg, Setup, Statement, Value};
+use super::machine::Machine;
 
 /// The registers that a walk starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +36,8 @@ pub struct Target {
     pub registers: BTreeMap<Reg, Value>,
     /// The words of the memory stack and the backing store that have been set, by address.
     pub memory: HashMap<u64, u64>,
+    /// What runs the scenario's programs, if it has any.
+    pub machine: Option<Box<Machine>>,
     /// Never empty. The newest is last.
     modules: Vec<Module>,
     revision: u64,
@@ -46,6 +49,7 @@ impl Default for Target {
             big_endian: false,
             registers: BTreeMap::new(),
             memory: HashMap::new(),
+            machine: None,
             modules: vec![Module::new(0, false)],
             revision: 0,
         }
@@ -57,12 +61,19 @@ impl Target {
     const MODULES: usize = 64;
 
     /// The target at the start of a scenario with these statements.
-    pub fn new(_statements: &[Statement]) -> Self {
-        Self::default()
+    pub fn new(statements: &[Statement]) -> Self {
+        let has_program = statements
+            .iter()
+            .any(|statement| matches!(statement, Statement::Machine(_)));
+        let machine = has_program.then(|| Box::new(Machine::new(statements)));
+        Self {
+            machine,
+            ..Self::default()
+        }
     }
 
     /// Makes the change that the statement with this index describes. A stop gives its context.
-    pub fn apply(&mut self, _index: usize, statement: &Statement) -> Option<Context> {
+    pub fn apply(&mut self, index: usize, statement: &Statement) -> Option<Context> {
         match statement {
             Statement::Setup(setup) => self.set_up(setup),
             Statement::Record(record) => {
@@ -74,6 +85,12 @@ impl Target {
                 return Some(Context { ip, sp, bsp, cfm });
             }
             Statement::Call(_) => {}
+            Statement::Machine(_) => {
+                let mut machine = self.machine.take()?;
+                let context = machine.stop(index, self);
+                self.machine = Some(machine);
+                return context;
+            }
         }
         None
     }

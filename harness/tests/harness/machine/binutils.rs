@@ -1,0 +1,444 @@
+//! GNU as and ld check the machine's descriptors and tables.
+//!
+//! Each function is written again as no-ops and unwind directives. The assembler works out the
+//! times, lengths and masks from where the directives stand, and chooses the formats.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use lockstep::uwx::language::*;
+use lockstep::uwx::machine::Machine;
+use lockstep::uwx::target::{Function, Module};
+use object::{Object, ObjectSection, ObjectSegment};
+
+use super::{all_kinds, cases, kind};
+use crate::support::{Ended, Sandbox};
+
+/// The assembler is slow on long functions, and keeps 32 bits of an offset.
+const MOST_BYTES: u64 = 2000;
+const WIDEST_OFFSET: u64 = 1 << 28;
+
+/// One region in the assembler's terms.
+#[derive(Default)]
+struct Source {
+    opening: String,
+    slots: u64,
+    /// The directives before each slot.
+    directives: BTreeMap<u64, String>,
+    /// The records that they stand for, the header first.
+    records: Vec<Record>,
+}
+
+fn header_of(record: &Record) -> Option<(Region, u64)> {
+    match *record {
+        Record::R1 { region, length } => Some((region, length.into())),
+        Record::R2 { length, .. } => Some((Region::PROLOGUE, length)),
+        Record::R3 { region, length } => Some((region, length)),
+        _ => None,
+    }
+}
+
+/// The assembler uses a long format only where it must.
+fn shortest(record: &Record) -> Record {
+    match *record {
+        Record::R3 {
+            region,
+            length: length @ ..32,
+        } => Record::R1 {
+            region,
+            length: length as u8,
+        },
+        Record::B3 {
+            time,
+            count: count @ ..32,
+        } => Record::B2 {
+            time,
+            count: count as u8,
+        },
+        Record::B4 {
+            action,
+            label: label @ ..32,
+        } => Record::B1 {
+            action,
+            label: label as u8,
+        },
+        ref other => other.clone(),
+    }
+}
+
+/// The assembler's name for a register, or for the subject of a kind of record.
+fn operand(name: &str) -> String {
+    match name {
+        "pfs" | "unat" | "lc" | "fpsr" | "rnat" | "bsp" | "bspstore" => format!("ar.{name}"),
+        "preds" => "pr".into(),
+        "priunat" => "@priunat".into(),
+        other => other.into(),
+    }
+}
+
+/// The ending of a directive and its last operand, for a place in memory.
+fn in_memory(base: Base, offset: u64) -> Option<(&'static str, i64)> {
+    let bytes = 4 * offset as i64;
+    (offset < WIDEST_OFFSET).then_some(if base == Base::SPREL {
+        ("sp", bytes)
+    } else {
+        ("psp", bytes - 16)
+    })
+}
+
+/// The subject, the rest of the name and the operand of a P3, P7 or P8 record.
+fn parts(record: &Record) -> Option<(String, String, u64)> {
+    let (name, number) = match *record {
+        Record::P3 { kind, register } => (kind.to_string(), register.into()),
+        Record::P7 {
+            kind: P7Kind::MEM_STACK_V,
+            operand,
+            ..
+        } => ("psp_when".into(), operand),
+        Record::P7 { kind, operand, .. } => (kind.to_string(), operand),
+        Record::P8 { kind, operand } => (kind.to_string(), operand),
+        _ => return None,
+    };
+    name.split_once('_')
+        .map(|(subject, rest)| (subject.into(), rest.into(), number))
+}
+
+impl Source {
+    /// A region, without the records that no directive gives.
+    fn of(records: &[Record]) -> Self {
+        let header = shortest(&records[0]);
+        let (region, slots) = header_of(&header).unwrap();
+        let opening = match header {
+            Record::R2 { mask, gr, .. } => format!(".prologue {mask}, r{gr}"),
+            _ => format!(".{region}"),
+        };
+        let mut source = Self {
+            opening,
+            slots,
+            records: vec![header],
+            ..Self::default()
+        };
+        for record in &records[1..] {
+            source.single(record);
+            source.special_save(record, records);
+        }
+        source.class_saves(records);
+        source
+    }
+
+    fn add(&mut self, slot: u64, directive: String, records: impl IntoIterator<Item = Record>) {
+        writeln!(self.directives.entry(slot).or_default(), "{directive}").unwrap();
+        self.records.extend(records);
+    }
+
+    /// A record that has a directive to itself.
+    fn single(&mut self, record: &Record) -> Option<()> {
+        let record = shortest(record);
+        let restore = |time, count: u64| (self.slots - 1 - time, format!(".restore sp, {count}"));
+        let guard = match record {
+            Record::X3 { predicate, .. } | Record::X4 { predicate, .. } => {
+                format!(".p p{predicate},")
+            }
+            _ => String::new(),
+        };
+        let (slot, directive) = match record {
+            Record::P3 {
+                kind: P3Kind::RP_BR,
+                register,
+            } => (0, format!(".altrp b{register}")),
+            Record::P7 {
+                kind: P7Kind::MEM_STACK_F,
+                operand,
+                size,
+            } => (operand, format!(".fframe {}", 16 * size)),
+            Record::P7 {
+                kind: P7Kind::SPILL_BASE,
+                operand,
+                ..
+            } => (0, format!(".spill {}", in_memory(Base::PSPREL, operand)?.1)),
+            Record::P10 { abi, context } => (0, format!(".unwabi {abi}, {context}")),
+            Record::B1 { action, label } => (0, format!(".{action}_state {label}")),
+            Record::B4 { action, label } => (0, format!(".{action}_state {label}")),
+            Record::B2 { time, count } => restore(time, count.into()),
+            Record::B3 { time, count } => restore(time, count),
+            Record::X1 {
+                register,
+                base,
+                offset,
+                time,
+            }
+            | Record::X3 {
+                register,
+                base,
+                offset,
+                time,
+                ..
+            } => {
+                let (ending, bytes) = in_memory(base, offset)?;
+                (
+                    time,
+                    format!(".spill{ending}{guard} {}, {bytes}", x_operand(register)),
+                )
+            }
+            Record::X2 {
+                register,
+                target,
+                time,
+            }
+            | Record::X4 {
+                register,
+                target,
+                time,
+                ..
+            } => match target == Reg::gr(0) {
+                true => (time, format!(".restorereg{guard} {}", x_operand(register))),
+                false => (
+                    time,
+                    format!(".spillreg{guard} {}, {target}", x_operand(register)),
+                ),
+            },
+            _ => return None,
+        };
+        self.add(slot, directive, [record]);
+        Some(())
+    }
+
+    /// One directive gives both the time and the place of a special register.
+    fn special_save(&mut self, time: &Record, region: &[Record]) -> Option<()> {
+        let (subject, when, slot) =
+            parts(time).filter(|parts| parts.1.starts_with("when") && parts.2 < self.slots)?;
+        let forms: &[&str] = match when.as_str() {
+            "when_gr" => &["gr"],
+            "when_mem" => &["sprel", "psprel"],
+            _ => &["gr", "sprel", "psprel"],
+        };
+        let is_its_place = |place: &&Record| {
+            parts(place)
+                .is_some_and(|(other, form, _)| other == subject && forms.contains(&form.as_str()))
+        };
+        let place = region.iter().find(is_its_place);
+        let (form, number) = match (place.and_then(parts), &region[0]) {
+            (Some((_, form, number)), _) => (form, number),
+            (None, &Record::R2 { mask, gr, .. }) => {
+                let bit = ["preds", "psp", "pfs", "rp"]
+                    .iter()
+                    .position(|name| *name == subject)?;
+                let earlier = (mask >> bit & 1 == 1).then_some((mask >> bit >> 1).count_ones())?;
+                ("gr".into(), u64::from(gr) + u64::from(earlier))
+            }
+            _ => return None,
+        };
+        let (ending, last) = match form.as_str() {
+            "gr" => ("", format!("r{number}")),
+            "sprel" => {
+                in_memory(Base::SPREL, number).map(|(ending, bytes)| (ending, bytes.to_string()))?
+            }
+            _ => in_memory(Base::PSPREL, number)
+                .map(|(ending, bytes)| (ending, bytes.to_string()))?,
+        };
+        let directive = match subject.as_str() {
+            "psp" => format!(".vframe{ending} {last}"),
+            _ => format!(".save{ending} {}, {last}", operand(&subject)),
+        };
+        self.add(slot, directive, [time].into_iter().chain(place).cloned());
+        Some(())
+    }
+
+    /// The saves of general, branch and floating-point registers, if each has a time. The
+    /// assembler gives a P2 or P9 record to each directive, so those may name one register.
+    fn class_saves(&mut self, region: &[Record]) -> Option<()> {
+        let (mut saves, mut records, mut marks) = (
+            BTreeMap::<char, BTreeMap<u32, String>>::new(),
+            Vec::new(),
+            None,
+        );
+        for record in region {
+            let masks = match *record {
+                Record::P1 { brs } => vec![('b', brs.into(), None)],
+                Record::P2 { brs, gr } if brs.is_power_of_two() => {
+                    vec![('b', brs.into(), Some(gr))]
+                }
+                Record::P9 { grs, gr } if grs.is_power_of_two() => {
+                    vec![('g', grs.into(), Some(gr))]
+                }
+                Record::P2 { .. } | Record::P9 { .. } => return None,
+                Record::P5 { grs, frs } if frs >= 16 => {
+                    vec![('g', grs.into(), None), ('f', frs, None)]
+                }
+                Record::P5 { .. } => return None,
+                Record::P6 { kind, mask } => vec![(
+                    if kind == P6Kind::GR_MEM { 'g' } else { 'f' },
+                    mask.into(),
+                    None,
+                )],
+                Record::P4 { marks: ref all } => {
+                    marks = Some(all);
+                    Vec::new()
+                }
+                _ => continue,
+            };
+            records.push(record.clone());
+            for (class, mask, gr) in masks {
+                let target = gr.map_or(String::new(), |gr| format!(", r{gr}"));
+                let bits = (0..20).map(|bit| 1 << bit).filter(|bit| mask & bit != 0);
+                saves
+                    .entry(class)
+                    .or_default()
+                    .extend(bits.map(|bit| (bit, format!(".save.{class} {bit}{target}"))));
+            }
+        }
+        let mut timed = Vec::new();
+        for (slot, mark) in (0..).zip(marks?).filter(|(_, mark)| **mark != Mark::NONE) {
+            let class = ['f', 'g', 'b'][usize::from(mark.0) - 1];
+            timed.push((slot, saves.get_mut(&class)?.pop_first()?.1));
+        }
+        saves.values().all(BTreeMap::is_empty).then_some(())?;
+        timed
+            .into_iter()
+            .for_each(|(slot, directive)| self.add(slot, directive, []));
+        self.records.extend(records);
+        Some(())
+    }
+}
+
+fn x_operand(register: Reg) -> String {
+    operand(&register.to_string())
+}
+
+/// The regions of a function. The assembler wants a body between two prologues.
+fn sources(records: &[Record]) -> Vec<Source> {
+    let mut sources: Vec<Source> = Vec::new();
+    for region in records
+        .chunk_by(|_, next| header_of(next).is_none())
+        .map(Source::of)
+    {
+        let is_prologue = |source: &Source| source.opening.starts_with(".prologue");
+        if is_prologue(&region) && sources.last().is_some_and(is_prologue) {
+            sources.push(Source::of(&[Record::R1 {
+                region: Region::BODY,
+                length: 0,
+            }]));
+        }
+        sources.push(region);
+    }
+    sources
+}
+
+fn assembly(name: usize, regions: &[Source]) -> String {
+    let (mut text, mut slots) = (format!(".proc fn{name}\nfn{name}:\n"), 0);
+    for region in regions {
+        writeln!(text, "{}", region.opening).unwrap();
+        for slot in 0..region.slots.max(1) {
+            text.extend(region.directives.get(&slot).map(String::as_str));
+            if slot < region.slots {
+                text.push_str(["{ .mii\nnop.m 0\n", "nop.i 0\n", "nop.i 0\n}\n"][slots % 3]);
+                slots += 1;
+            }
+        }
+    }
+    text + &format!(".endp fn{name}\n")
+}
+
+fn encoded(record: &Record) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    record.encode(&mut bytes);
+    bytes
+}
+
+/// Requires the area to hold each region's records, in any order after the header, and then only
+/// padding. Gives its bytes without the padding.
+fn matched<'a>(area: &'a [u8], regions: &[Source], source: &str) -> &'a [u8] {
+    let mut rest = area;
+    for region in regions {
+        let mut wanted: Vec<_> = region.records.iter().collect();
+        while !wanted.is_empty() {
+            let found = wanted
+                .iter()
+                .position(|record| rest.starts_with(&encoded(record)));
+            let found = found.unwrap_or_else(|| {
+                panic!(
+                    "none of {wanted:?} is {:02x?} in\n{source}",
+                    &rest[..rest.len().min(8)]
+                )
+            });
+            rest = &rest[encoded(wanted.remove(found)).len()..];
+        }
+    }
+    assert!(
+        rest.len() < 8 && rest.iter().all(|&byte| byte == 0),
+        "{rest:02x?} is left of\n{source}"
+    );
+    &area[..area.len() - rest.len()]
+}
+
+#[test]
+fn gnu_as_and_ld_write_the_same_descriptors_and_tables() {
+    // A function is kept if it brings a record of a kind that is still rare.
+    const OF_EACH_KIND: usize = 8;
+    let (mut functions, mut kinds) = (Vec::new(), BTreeMap::<String, usize>::new());
+    for case in cases(1500) {
+        let machine = Machine::new(case.statements());
+        for entry in machine.entries().filter(|entry| entry.size <= MOST_BYTES) {
+            let regions = sources(entry.records);
+            let own: BTreeSet<_> = regions
+                .iter()
+                .flat_map(|region| &region.records)
+                .map(kind)
+                .collect();
+            if own.iter().any(|kind| kinds.get(kind) < Some(&OF_EACH_KIND)) {
+                own.into_iter()
+                    .for_each(|kind| *kinds.entry(kind).or_default() += 1);
+                functions.push((entry.size, assembly(functions.len(), &regions), regions));
+            }
+        }
+    }
+    assert_eq!(kinds.into_keys().collect::<BTreeSet<_>>(), all_kinds());
+
+    let sandbox = Sandbox::new();
+    let code: String = functions
+        .iter()
+        .map(|function| function.1.as_str())
+        .collect();
+    sandbox.write("all.s", format!(".text\n.explicit\n{code}"));
+    for (big_endian, for_as, for_ld) in [(false, "-mle", "-EL"), (true, "-mbe", "-EB")] {
+        let arguments = format!("--fatal-warnings {for_as} all.s -o all.o");
+        Ended::of(&mut sandbox.command("ia64-linux-gnu-as", &arguments)).exits(0);
+        Ended::of(
+            &mut sandbox.command("ia64-linux-gnu-ld", &format!("{for_ld} -e 0 all.o -o all")),
+        )
+        .exits(0);
+
+        let bytes = std::fs::read(sandbox.path("all")).unwrap();
+        let file = object::File::parse(&*bytes).unwrap();
+        let segment = file.segments().next().unwrap();
+        let (text, base) = (segment.data().unwrap(), segment.address());
+        let table = file
+            .section_by_name(".IA_64.unwind")
+            .unwrap()
+            .data()
+            .unwrap();
+        let word = |bytes: &[u8]| if big_endian { u64::from_be_bytes } else { u64::from_le_bytes }(bytes[..8].try_into().unwrap());
+        assert_eq!(table.len(), 24 * functions.len());
+
+        let mut start = file.section_by_name(".text").unwrap().address() - base;
+        for (entry, (size, source, regions)) in table.chunks(24).zip(&functions) {
+            let block = &text[word(&entry[16..]) as usize..];
+            let block = &block[..8 + 8 * (word(block) as u32 as usize)];
+            let mut module = Module::new(base, false);
+            module.add(Function::new(
+                start,
+                *size,
+                matched(&block[8..], regions, source).to_vec(),
+            ));
+            let read = |range: std::ops::Range<u64>| -> Vec<u8> {
+                range
+                    .step_by(4)
+                    .flat_map(|at| module.read(at, big_endian).unwrap().1)
+                    .collect()
+            };
+            assert_eq!(read(module.table_range())[..16], entry[..16], "{source}");
+            assert_eq!(read(module.info_range()), block, "{source}");
+            start += size;
+        }
+    }
+}
