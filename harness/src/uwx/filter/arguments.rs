@@ -49,6 +49,9 @@ fn correct_call(call: &mut Call, filters: &mut Filters) -> bool {
         *cache = filters.catch("symbol-without-cache");
     }
     match call {
+        Call::FindSymbol {
+            offset: u64::MAX, ..
+        } if filters.catch("symbol-greatest-offset") => false,
         Call::GetFuncstart { nulls }
         | Call::GetModuleInfo { nulls }
         | Call::GetSymInfo { nulls }

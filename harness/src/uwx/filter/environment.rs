@@ -9,8 +9,8 @@ use crate::uwx::language::{Allocator, Call, Key, Reply, Request};
 pub struct Environment {
     default_allocator: bool,
     nofr: bool,
-    /// Whether there is a symbol cache.
-    has_cache: bool,
+    /// The file that the symbol cache was last used for.
+    cached_file: Option<u8>,
     /// Whether some frame has been given a text base other than 0.
     had_text_base: bool,
     /// Whether the client's allocator may fail. This outlasts an environment.
@@ -39,14 +39,16 @@ impl Environment {
                     (cancels && self.description.is_some(), "set-fr-after-nofr"),
                 ]
             }
-            Call::ReleaseSymbolCache {} => &[(!self.has_cache, "null-arguments")],
-            Call::FindSymbol { file, .. } => {
+            Call::ReleaseSymbolCache {} => &[(self.cached_file.is_none(), "null-arguments")],
+            Call::FindSymbol { file, cache, .. } => {
+                let switches = cache && self.cached_file.is_some_and(|cached| cached != file);
                 let unusable = !session.client(|client| client.has_usable_file(file));
                 &[
                     (null, "null-arguments"),
                     (self.default_allocator, "symbol-default-allocator"),
                     (self.starved, "name-no-memory"),
-                    (unusable && self.has_cache, "symbol-stale-cache"),
+                    (unusable && switches, "symbol-stale-cache"),
+                    (switches, "symbol-switch-leak"),
                     (unusable, "symbol-leak"),
                 ]
             }
@@ -82,8 +84,10 @@ impl Environment {
             Call::SetNofr {} => self.nofr = true,
             Call::SetFr { register, .. } => self.nofr &= !register.is_preserved_float(),
             Call::LimitMemory { allocations } => self.starved = allocations.is_some(),
-            Call::FindSymbol { cache: true, .. } => self.has_cache = true,
-            Call::ReleaseSymbolCache {} => self.has_cache = false,
+            Call::FindSymbol {
+                file, cache: true, ..
+            } => self.cached_file = Some(file),
+            Call::ReleaseSymbolCache {} => self.cached_file = None,
             _ => {}
         }
     }
