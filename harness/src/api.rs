@@ -18,6 +18,10 @@ pub trait Api: Sized + 'static {
     const UNITS: &'static str;
     /// Who gives the verdicts of [`Api::judge`].
     const JUDGE: &'static str;
+    /// The text of our C header.
+    const HEADER: &'static str;
+    /// The names of the functions that it declares.
+    const FUNCTIONS: &'static [&'static str];
 
     /// One line of a scenario.
     type Statement: Statement;
@@ -51,6 +55,10 @@ pub trait Api: Sized + 'static {
         scenario: &Scenario<Self>,
         recorder: &mut Recorder<'_, Self::Event>,
     );
+
+    /// The functions that statements with this keyword call. A finding there is put down to the
+    /// first.
+    fn functions(keyword: &str) -> Vec<&'static str>;
 
     /// Draws a scenario.
     fn generate(source: &mut Unstructured<'_>, focus: Focus) -> arbitrary::Result<Scenario<Self>>;

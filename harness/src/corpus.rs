@@ -92,7 +92,7 @@ impl Source {
 
     /// Its path, for reports.
     pub fn name(&self) -> String {
-        text::printable(&self.path.to_string_lossy())
+        text::printable_line(&self.path.to_string_lossy())
     }
 
     /// Its file name without the extension.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use anstyle::{AnsiColor, Style};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp, DiffTag};
 
@@ -52,6 +53,15 @@ impl Side {
             Self::Both => ' ',
             Self::Expected => '-',
             Self::Actual => '+',
+        }
+    }
+
+    /// How such a row looks on a terminal.
+    pub fn style(self) -> Style {
+        match self {
+            Self::Both => Style::new(),
+            Self::Expected => AnsiColor::Red.on_default(),
+            Self::Actual => AnsiColor::Green.on_default(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use serde::{Deserialize, Serialize};
 
 use crate::api::Verdict;
@@ -10,7 +10,7 @@ use crate::diff::{Change, Hunk, Side};
 use crate::failure::{Failure, Fault};
 use crate::pairing::Pairing;
 use crate::rig::judge;
-use crate::text::printable;
+use crate::text::printable_line;
 use crate::{Api, ApiName, Scenario};
 
 /// The most lines of diff in a finding.
@@ -29,6 +29,8 @@ pub struct Finding {
     pub line: Option<usize>,
     /// That statement.
     pub statement: String,
+    /// The C function that it is put down to.
+    pub function: Option<String>,
     /// What happened, in one line.
     pub summary: String,
     /// The name of the reference or the baseline.
@@ -69,6 +71,17 @@ pub enum Wrong {
     Unknown,
 }
 
+/// What a line of a finding's details is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// A row of the diff, or the name of a side.
+    Row(Side),
+    /// A remark on the rows.
+    Note,
+    /// What a worker printed.
+    Output,
+}
+
 /// Changed rows of one part of the output, with some context.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Excerpt {
@@ -107,11 +120,15 @@ impl Finding {
             let (diff, rows_omitted) = excerpts(scenario, hunks);
             Self {
                 api: ApiName::of::<A>(),
-                scenario: printable(path),
+                scenario: printable_line(path),
                 line: line_of(scenario, culprit),
                 statement: statement
                     .map(|statement| cut(&statement.to_string()))
                     .unwrap_or_default(),
+                function: [culprit, failure.statement()]
+                    .into_iter()
+                    .find_map(|at| A::functions(failure.keyword(at)).first().copied())
+                    .map(String::from),
                 summary: cut(&summary),
                 expected: expected.to_owned(),
                 oracle: oracle.map(String::from),
@@ -125,7 +142,7 @@ impl Finding {
                     .difference()
                     .map(|difference| difference.actual.symptom()),
                 known: None,
-                replay: printable(&pairing.replay(path, oracle.is_some())),
+                replay: printable_line(&pairing.replay(path, oracle.is_some())),
             }
         })
     }
@@ -136,6 +153,37 @@ impl Finding {
             Some(line) => format!("{}:{line}", self.scenario),
             None => self.scenario.clone(),
         }
+    }
+
+    /// The lines of the diff and of the worker's report, with at most `room` rows of them.
+    pub fn details(&self, mut room: usize) -> Vec<(Mark, String)> {
+        let (mut lines, mut omitted) = (Vec::new(), self.rows_omitted);
+        if let (Some(oracle), false) = (&self.oracle, self.diff.is_empty()) {
+            for (side, name) in [(Side::Expected, &self.expected), (Side::Actual, oracle)] {
+                lines.push((Mark::Row(side), format!("{0}{0}{0} {name}", side.sign())));
+            }
+        }
+        for excerpt in &self.diff {
+            let (shown, rest) = excerpt.rows.split_at(room.min(excerpt.rows.len()));
+            if !shown.is_empty() {
+                let (part, change) = (&excerpt.part, excerpt.change.describe());
+                let from = excerpt.line.map(|line| format!(", from line {line}"));
+                let from = from.unwrap_or_default();
+                lines.push((Mark::Note, format!("@@ {part}: {change}{from}")));
+            }
+            for (side, text) in shown {
+                lines.push((Mark::Row(*side), format!("{} {text}", side.sign())));
+            }
+            room -= shown.len();
+            omitted += rest.iter().filter(|(side, _)| *side != Side::Both).count();
+        }
+        if omitted > 0 {
+            lines.push((Mark::Note, format!("... and {omitted} more changed rows")));
+        }
+        let output = self.report.iter().flat_map(|report| report.lines());
+        let output = output.take(room.max(1));
+        lines.extend(output.map(|line| (Mark::Output, format!("| {line}"))));
+        lines
     }
 }
 
@@ -149,7 +197,7 @@ fn cut(text: &str) -> String {
     if line.len() < text.len() {
         line.push_str("...");
     }
-    printable(&line).replace('\n', "\\n")
+    printable_line(&line)
 }
 
 /// Asks the judge about each side.
@@ -239,11 +287,6 @@ fn excerpts<A: Api>(scenario: &Scenario<A>, hunks: &[Hunk<'_>]) -> (Vec<Excerpt>
 impl fmt::Display for Finding {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
-        let style_of = |side| match side {
-            Side::Both => Style::new(),
-            Side::Expected => AnsiColor::Red.on_default(),
-            Side::Actual => AnsiColor::Green.on_default(),
-        };
         writeln!(out, "{bold}{}: {}{bold:#}", self.place(), self.summary)?;
         if !self.statement.is_empty() {
             writeln!(out, "    {}", self.statement)?;
@@ -252,44 +295,13 @@ impl fmt::Display for Finding {
             writeln!(out, "  known divergence: {known}")?;
         }
         writeln!(out, "  verdict: {}", self.verdict)?;
-        if let (Some(oracle), false) = (&self.oracle, self.diff.is_empty()) {
-            for (side, name) in [(Side::Expected, &self.expected), (Side::Actual, oracle)] {
-                let (style, sign) = (style_of(side), side.sign());
-                writeln!(out, "  {style}{sign}{sign}{sign} {name}{style:#}")?;
-            }
-        }
-        let (mut room, mut omitted) = (out.precision().unwrap_or(usize::MAX), self.rows_omitted);
-        for excerpt in &self.diff {
-            let (shown, rest) = excerpt.rows.split_at(room.min(excerpt.rows.len()));
-            if !shown.is_empty() {
-                let from = excerpt
-                    .line
-                    .map(|line| format!(", from line {line}"))
-                    .unwrap_or_default();
-                writeln!(
-                    out,
-                    "  {dim}@@ {}: {}{from}{dim:#}",
-                    excerpt.part,
-                    excerpt.change.describe()
-                )?;
-            }
-            for (side, text) in shown {
-                let style = style_of(*side);
-                writeln!(out, "  {style}{} {text}{style:#}", side.sign())?;
-            }
-            room -= shown.len();
-            omitted += rest.iter().filter(|(side, _)| *side != Side::Both).count();
-        }
-        if omitted > 0 {
-            writeln!(out, "  {dim}... and {omitted} more changed rows{dim:#}")?;
-        }
-        for line in self
-            .report
-            .iter()
-            .flat_map(|report| report.lines())
-            .take(room.max(1))
-        {
-            writeln!(out, "  | {line}")?;
+        for (mark, line) in self.details(out.precision().unwrap_or(usize::MAX)) {
+            let style = match mark {
+                Mark::Row(side) => side.style(),
+                Mark::Note => dim,
+                Mark::Output => Style::new(),
+            };
+            writeln!(out, "  {style}{line}{style:#}")?;
         }
         writeln!(out, "  replay: {}", self.replay)
     }

@@ -42,7 +42,7 @@ impl Implementation {
             let subject = Subject::Library { path, sanitizer };
             Ok((worker::identify(&subject)?, subject))
         };
-        let name = text::printable(&path.to_string_lossy());
+        let name = text::printable_line(&path.to_string_lossy());
         let (identity, subject) = load().with_context(|| format!("cannot use {name}"))?;
         Ok(Self {
             api: identity.api,

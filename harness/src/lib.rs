@@ -3,6 +3,7 @@
 //! Everything here is written once, over the [`Api`] trait. Each API is a folder that implements
 //! it.
 
+pub mod abi;
 pub mod api;
 mod apis;
 pub mod c_source;
@@ -24,6 +25,7 @@ pub mod listing;
 pub mod mutate;
 pub mod pairing;
 pub mod recording;
+pub mod report;
 pub mod rig;
 pub mod scenario;
 pub mod shrink;

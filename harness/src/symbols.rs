@@ -16,3 +16,9 @@ pub fn require(library: &Library, names: &[&str]) -> anyhow::Result<()> {
     ensure!(missing.is_empty(), "missing symbol: {}", missing.join(", "));
     Ok(())
 }
+
+/// Those of `functions` that are `prefix` and one of `names`, in the order of `names`.
+pub fn with_prefix(prefix: &str, names: &[&str], functions: &[&'static str]) -> Vec<&'static str> {
+    let find = |&name| (functions.iter()).find(|full| full.strip_prefix(prefix) == Some(name));
+    names.iter().filter_map(find).copied().collect()
+}

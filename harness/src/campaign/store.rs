@@ -23,11 +23,12 @@ use crate::failure::Failure;
 use crate::files::{self, Existing};
 use crate::finding::Finding;
 use crate::pairing::Pairing;
-use crate::{Api, ApiName, Scenario};
+use crate::{Api, ApiName, Scenario, report};
 
 /// The version of the two JSON files.
 const VERSION: u32 = 1;
 const STATE: &str = "campaign.json";
+const PLOT: &str = "progress.svg";
 const ENTRY: &str = "finding.json";
 const SCENARIO: &str = "shrunk.scenario";
 /// Past this many samples, every other one is dropped.
@@ -148,6 +149,8 @@ impl Store {
             *progress = progress.iter().copied().step_by(2).collect();
         }
         progress.push(sample);
+        let plot = report::progress(progress);
+        files::write(&self.folder.join(PLOT), plot, Existing::Replace)?;
         self.state.last_seed = Some(summary.seed);
         self.state.next_case.insert(summary.seed, next_case);
         files::write(

@@ -1,24 +1,25 @@
 //! `lockstep check`.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use lockstep::check::{Check, Comparison, Opponent, Report, Status as Fared};
+use lockstep::check::{Check, Report};
 use lockstep::corpus::Corpus;
+use lockstep::files::{self, Existing};
 use lockstep::known::Expectations;
 use lockstep::pairing::Settings;
-use lockstep::{ApiName, Implementation, files, with_api};
+use lockstep::{ApiName, Implementation, report, with_api};
 
 use super::Status;
 use super::options::Comparing;
-use super::terminal::{self, DIFF_LINES, count};
+use super::terminal;
 
 /// Compare scenarios with live oracles, or else with recordings
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lockstep check
   lockstep check --oracle build/libdwarf.so --expect allowed.txt
+  lockstep check --oracle build/libuwx.so --junit junit.xml --html report.html
   lockstep check my-corpus --oracle new/libuwx.so --baseline old/libuwx.so")]
 pub struct Arguments {
     /// Scenarios, known divergences and recordings, or folders of them [default: the built-in corpus]
@@ -33,9 +34,21 @@ pub struct Arguments {
     /// A list of the known divergences that are allowed; any other is a finding
     #[arg(long, value_name = "FILE", requires = "oracle")]
     expect: Option<PathBuf>,
+    /// Write the known divergences that apply to this file, as a list for --expect
+    #[arg(long, value_name = "FILE", requires = "oracle", conflicts_with_all = ["expect", "baseline", "no_known"])]
+    save_expect: Option<PathBuf>,
     #[command(flatten)]
     comparing: Comparing,
-    /// List what each known divergence dropped
+    /// Write a JUnit XML report, with a test case for each scenario and oracle
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write a summary for the page of a CI job
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write a self-contained page: each function against each oracle, and the findings
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Show every finding's diff, and what each known divergence dropped
     #[arg(long, short)]
     verbose: bool,
     /// Print one JSON object
@@ -66,13 +79,27 @@ impl Arguments {
         let report = check.run(&terminal::progress("{wide_bar} {pos}/{len} scenarios"))?;
         match self.json {
             true => terminal::print_json(&report)?,
-            false => terminal::print(describe(&report, self.verbose))?,
+            false => terminal::print(report::text(&report, self.verbose))?,
         }
+        self.write_files(&report)?;
         if !report.findings.is_empty() {
             return Ok(Status::Finding);
         }
         report.ensure_complete()?;
         Ok(Status::Success)
+    }
+
+    fn write_files(&self, report: &Report) -> anyhow::Result<()> {
+        let write = |path: &Option<PathBuf>, render: fn(&Report) -> String| match path {
+            Some(path) => files::write(path, render(report), Existing::Replace),
+            None => Ok(()),
+        };
+        write(&self.junit, report::junit)?;
+        write(&self.markdown, report::markdown)?;
+        write(&self.html, report::html)?;
+        write(&self.save_expect, |report| {
+            Expectations::list(&report.reasons)
+        })
     }
 
     fn expectations(&self, path: &Path, settings: &Settings) -> anyhow::Result<Expectations> {
@@ -83,83 +110,4 @@ impl Arguments {
         Expectations::parse(&files::read_text(path)?, &names)
             .map_err(|error| anyhow!("{}:{error}", path.display()))
     }
-}
-
-fn describe(report: &Report, verbose: bool) -> String {
-    let mut text = String::new();
-    for finding in &report.findings {
-        _ = writeln!(text, "{finding:.DIFF_LINES$}");
-    }
-    for comparison in &report.comparisons {
-        text += &describe_comparison(comparison, verbose);
-    }
-    if report.skipped > 0 {
-        _ = writeln!(
-            text,
-            "skipped {} of an API with no oracle",
-            count(report.skipped, "scenario")
-        );
-    }
-    if report
-        .comparisons
-        .iter()
-        .any(|comparison| comparison.opponent == Opponent::Recording)
-    {
-        text +=
-            "These are recordings: no original library was run. Give --oracle LIB to run one.\n";
-    }
-    _ = writeln!(
-        text,
-        "{} compared, {}",
-        count(report.cases, "scenario"),
-        count(report.findings.len(), "finding")
-    );
-    text
-}
-
-fn describe_comparison(comparison: &Comparison, verbose: bool) -> String {
-    /// How many scenarios with no recording are named.
-    const NAMED: usize = 10;
-    let Comparison {
-        api,
-        name,
-        expected,
-        ..
-    } = comparison;
-    let total = |status| comparison.with_status(status).count();
-    let (agree, fail) = (
-        total(Fared::Agrees) + total(Fared::Known),
-        total(Fared::Fails),
-    );
-    let mut text = match comparison.opponent {
-        Opponent::Judge => {
-            let unjudged = total(Fared::NotJudged);
-            format!(
-                "{api}: {expected} judged by {name}: {agree} right, {fail} wrong, {unjudged} not judged\n"
-            )
-        }
-        Opponent::Live => {
-            format!("{api}: {expected} against {name}: {agree} agree, {fail} differ\n")
-        }
-        Opponent::Recording => format!(
-            "{api}: {expected} against the recording {name}: {agree} agree, {fail} differ\n"
-        ),
-    };
-    text += &terminal::describe_filtering(&comparison.tally, comparison.unit, verbose);
-    for name in &comparison.fixed {
-        _ = writeln!(text, "  fixed, so no longer to be expected: {name}");
-    }
-    for (status, words) in [
-        (Fared::Stale, "stale, changed since it was recorded"),
-        (Fared::Unrecorded, "not recorded"),
-    ] {
-        let named = if verbose { usize::MAX } else { NAMED };
-        for scenario in comparison.with_status(status).take(named) {
-            _ = writeln!(text, "  {words}: {scenario}");
-        }
-        if total(status) > named {
-            _ = writeln!(text, "  {words}: {} more", total(status) - named);
-        }
-    }
-    text
 }

@@ -10,12 +10,13 @@ use std::time::Duration;
 use anyhow::ensure;
 use lockstep::campaign::{Campaign, Summary};
 use lockstep::pairing::Pairing;
+use lockstep::report::{DIFF_LINES, count, describe_filtering, share};
 use lockstep::text::printable;
 use lockstep::{Api, ApiName, with_api};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::options::{Sides, seconds};
-use super::terminal::{self, DIFF_LINES, count, share};
+use super::terminal;
 use super::{Status, TROUBLE};
 
 const USUAL_DURATION: Duration = Duration::from_secs(60);
@@ -133,7 +134,7 @@ impl Arguments {
             summary.seed,
             summary.first_case
         );
-        text += &terminal::describe_filtering(tally, summary.unit, self.verbose);
+        text += &describe_filtering(tally, summary.unit, self.verbose);
         if pairing.baseline.is_none() {
             _ = writeln!(
                 text,

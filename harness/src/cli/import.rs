@@ -7,13 +7,14 @@ use anyhow::{Context, ensure};
 use lockstep::api::Omissions;
 use lockstep::corpus::Kind;
 use lockstep::files::{self, MAX_BINARY_BYTES};
+use lockstep::report::count;
 use lockstep::text::printable;
 use lockstep::{Api, ApiName, Scenario, with_api};
 use serde::Serialize;
 
 use super::Status;
 use super::options::Force;
-use super::terminal::{self, count};
+use super::terminal;
 
 /// Make scenarios from the DWARF or the IA-64 unwind table of an ELF file
 #[derive(clap::Args)]

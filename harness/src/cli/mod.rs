@@ -1,6 +1,8 @@
 //! The command line: one module for each command.
 
+mod abi;
 mod check;
+mod completions;
 mod export;
 mod fuzz;
 mod import;
@@ -39,6 +41,8 @@ enum Command {
     Import(import::Arguments),
     Record(record::Arguments),
     Export(export::Arguments),
+    Abi(abi::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// How a command that did its job ends.
@@ -60,6 +64,8 @@ pub fn main() -> ExitCode {
         Command::Import(arguments) => arguments.run(),
         Command::Record(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),
+        Command::Abi(arguments) => arguments.run(),
+        Command::Completions(arguments) => arguments.run(),
     };
     ExitCode::from(outcome.map_or_else(
         |error| {

@@ -7,13 +7,14 @@ use lockstep::corpus::{Corpus, Kind};
 use lockstep::files::{self, MAX_BINARY_BYTES};
 use lockstep::pairing::Pairing;
 use lockstep::recording::Recording;
+use lockstep::report::count;
 use lockstep::text::printable;
 use lockstep::worker::{Program, Worker};
 use lockstep::{Api, Implementation, with_api};
 
 use super::Status;
 use super::options::{Comparing, Force};
-use super::terminal::{self, count};
+use super::terminal;
 
 /// Record what an oracle gives, so that `check` can run where the library is absent
 #[derive(clap::Args)]

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use anyhow::Context;
 use lockstep::corpus::Source;
+use lockstep::report::count;
 use lockstep::rig::{Care, Test};
 use lockstep::shrink::{Goal, shrink};
 use lockstep::{Api, with_api};
 
 use super::Status;
 use super::options::{Output, Sides, seconds};
-use super::terminal::{self, count};
+use super::terminal;
 
 /// Print the smallest scenario that fails in the same way
 ///

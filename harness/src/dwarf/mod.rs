@@ -40,6 +40,8 @@ impl Api for Dwarf {
     const NAME: &'static str = "dwarf";
     const UNITS: &'static str = "calls";
     const JUDGE: &'static str = "gimli";
+    const HEADER: &'static str = include_str!("../../include/libdwarf.h");
+    const FUNCTIONS: &'static [&'static str] = bindings::Functions::NAMES;
 
     type Statement = Call;
     type Event = Event;
@@ -59,6 +61,14 @@ impl Api for Dwarf {
 
     fn run(library: &Library, scenario: &Scenario<Self>, recorder: &mut Recorder<'_, Event>) {
         driver::run(library, scenario, recorder);
+    }
+
+    fn functions(keyword: &str) -> Vec<&'static str> {
+        let names = match keyword {
+            "transform_to_disk_form" => &[keyword, "get_section_bytes"][..],
+            _ => &[keyword],
+        };
+        crate::symbols::with_prefix("dwarf_", names, Self::FUNCTIONS)
     }
 
     fn generate(source: &mut Unstructured<'_>, focus: Focus) -> arbitrary::Result<Scenario<Self>> {

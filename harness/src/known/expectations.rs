@@ -1,6 +1,6 @@
 //! The known divergences that a library is allowed to have: one name on each line of a file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::text::{self, SyntaxError};
 
@@ -21,6 +21,16 @@ impl Expectations {
             }
         }
         Ok(Self(names))
+    }
+
+    /// The text of a file that allows these divergences, each given with its reason.
+    pub fn list(reasons: &BTreeMap<String, String>) -> String {
+        let mut text =
+            "# The known divergences that `lockstep check --expect` allows.\n".to_owned();
+        for (name, reason) in reasons {
+            text += &format!("\n# {reason}\n{name}\n");
+        }
+        text
     }
 
     /// Whether the file names this divergence.

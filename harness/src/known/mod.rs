@@ -109,7 +109,7 @@ impl<A: Api> Known<A> {
     /// Reads a `.known` file.
     pub fn read(source: &Source) -> anyhow::Result<Self> {
         Ok(Self {
-            name: text::printable(&source.stem()),
+            name: text::printable_line(&source.stem()),
             source: source.clone(),
             notes: source.parse(Notes::parse::<A>)?,
             example: source.scenario()?,

@@ -27,17 +27,25 @@ pub fn quote(text: &str) -> String {
     format!("`{}{more}`", printable(&shown))
 }
 
-/// Escapes the characters that a terminal would act on. Line ends and tabs stay.
+/// Escapes the characters that a terminal would act on, those that reorder text, and those that XML
+/// cannot hold. Line ends and tabs stay.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() && !matches!(c, '\n' | '\t') {
+        let breaks_or_reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_no_character = matches!(c, '\u{fffe}' | '\u{ffff}');
+        if c.is_control() && !matches!(c, '\n' | '\t') || breaks_or_reorders || is_no_character {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
     shown
+}
+
+/// As [`printable`], for a name or another text that has to stay on one line.
+pub fn printable_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
 /// The message for a word that is none of the `known` ones, with the nearest if one is near.

@@ -30,6 +30,8 @@ impl Api for Uwx {
     const NAME: &'static str = "uwx";
     const UNITS: &'static str = "stops";
     const JUDGE: &'static str = "the IA-64 machine model";
+    const HEADER: &'static str = include_str!("../../include/uwx.h");
+    const FUNCTIONS: &'static [&'static str] = Functions::NAMES;
 
     type Statement = Statement;
     type Event = Event;
@@ -60,6 +62,16 @@ impl Api for Uwx {
             recorder.end_statement();
         }
         session.finish(&mut |event| recorder.record(&event));
+    }
+
+    fn functions(keyword: &str) -> Vec<&'static str> {
+        let names = match keyword {
+            "init" => &["init", "register_alloc_cb"][..],
+            "walk" => &["step", "get_reg", "get_nat", "get_spill_loc"],
+            "frame" => &["get_reg", "get_nat", "get_spill_loc"],
+            _ => &[keyword],
+        };
+        symbols::with_prefix("uwx_", names, Self::FUNCTIONS)
     }
 
     fn generate(source: &mut Unstructured<'_>, focus: Focus) -> arbitrary::Result<Scenario<Self>> {

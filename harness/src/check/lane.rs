@@ -1,0 +1,217 @@
+//! One oracle or judge of a check, and its results so far.
+
+use anyhow::Context;
+
+use super::{Comparison, Coverage, Opponent, Outcome, Report, Status};
+use crate::api::Verdict;
+use crate::corpus::{Kind, Source};
+use crate::finding::Finding;
+use crate::known::{Catalogue, Expectations, Known};
+use crate::pairing::Pairing;
+use crate::rig::{Care, Oracle, Rig, Tally, Test};
+use crate::{Api, ApiName, Scenario};
+
+pub struct Lane<A: Api> {
+    pairing: Pairing,
+    rig: Rig<A>,
+    /// Its outcomes index `findings`, until the lane is finished.
+    comparison: Comparison,
+    findings: Vec<Finding>,
+}
+
+impl<A: Api> Lane<A> {
+    pub fn new(pairing: Pairing) -> Self {
+        let (name, opponent) = match &pairing.oracle {
+            None => (A::JUDGE, Opponent::Judge),
+            Some(oracle @ Oracle::Live(_)) => (oracle.name(), Opponent::Live),
+            Some(oracle @ Oracle::Recorded(..)) => (oracle.name(), Opponent::Recording),
+        };
+        let comparison = Comparison {
+            api: ApiName::of::<A>(),
+            name: name.to_owned(),
+            opponent,
+            expected: pairing.expected_name().to_owned(),
+            unit: A::UNITS,
+            tally: Tally::default(),
+            fixed: Vec::new(),
+            functions: Coverage::new::<A>(),
+            scenarios: Vec::new(),
+        };
+        Self {
+            rig: pairing.rig(),
+            pairing,
+            comparison,
+            findings: Vec::new(),
+        }
+    }
+
+    pub fn check(&mut self, sources: &[&Source], scenarios: &[Scenario<A>]) -> anyhow::Result<()> {
+        let Some(Oracle::Recorded(_, recording)) = self.pairing.oracle.clone() else {
+            return self.run(sources, scenarios);
+        };
+        let (mut recorded_sources, mut recorded) = (Vec::new(), Vec::new());
+        for (&source, scenario) in sources.iter().zip(scenarios) {
+            if recording.get(&self.filtered(scenario)).is_some() {
+                recorded_sources.push(source);
+                recorded.push(scenario.clone());
+            } else if recording.has_name(&source.stem()) {
+                self.note(source, scenario, Status::Stale);
+            } else {
+                self.note(source, scenario, Status::Unrecorded);
+            }
+        }
+        self.run(&recorded_sources, &recorded)
+    }
+
+    fn filtered(&self, scenario: &Scenario<A>) -> Scenario<A> {
+        self.pairing.filters.clone().apply(scenario)
+    }
+
+    fn run(&mut self, sources: &[&Source], scenarios: &[Scenario<A>]) -> anyhow::Result<()> {
+        let (filters, judging) = (self.pairing.filters.clone(), self.pairing.oracle.is_none());
+        let limit = self.pairing.settings.timeout;
+        let screened = self
+            .rig
+            .screen(scenarios, &filters, judging, limit, &|| false)?;
+        let (screenings, tally) = screened.context("the check was stopped")?;
+        self.comparison.tally += tally;
+        let test = match judging {
+            true => Test::Judge,
+            false => Test::Compare(filters),
+        };
+        for ((source, scenario), screening) in sources.iter().zip(scenarios).zip(screenings) {
+            if screening.differs || matches!(screening.verdict, Some(Verdict::Wrong { .. })) {
+                if let Some(failure) = self.rig.examine(scenario, &test, Care::Confirm)? {
+                    let name = source.stem().into_owned();
+                    let is_shown = self.shown().any(|shown| *shown == name);
+                    let finding = Finding {
+                        known: (source.kind == Kind::Known && is_shown).then_some(name),
+                        ..Finding::new(&failure, &source.name(), &self.pairing)
+                    };
+                    self.fail(source, scenario, finding);
+                    continue;
+                }
+                self.comparison.tally.unrepeated += 1;
+            }
+            let status = match screening.verdict {
+                Some(Verdict::NotJudged(_)) => Status::NotJudged,
+                _ if screening.filtered => Status::Known,
+                _ => Status::Agrees,
+            };
+            self.note(source, scenario, status);
+        }
+        Ok(())
+    }
+
+    /// The known divergences that either library shows.
+    fn shown(&self) -> impl Iterator<Item = &String> {
+        self.pairing.shown.iter().chain(&self.pairing.one_sided)
+    }
+
+    /// Enters a scenario that has no finding.
+    fn note(&mut self, source: &Source, scenario: &Scenario<A>, status: Status) {
+        let filtered = (status == Status::Known).then(|| self.filtered(scenario));
+        let functions = &mut self.comparison.functions;
+        match status {
+            Status::Agrees | Status::Known => {
+                functions.passed(scenario, filtered.as_ref().unwrap_or(scenario));
+            }
+            _ => functions.did_not_pass(scenario, None),
+        }
+        self.comparison.scenarios.push(Outcome {
+            scenario: source.name(),
+            status,
+            finding: None,
+        });
+    }
+
+    fn fail(&mut self, source: &Source, scenario: &Scenario<A>, finding: Finding) {
+        let culprit = finding.function.as_deref();
+        self.comparison.functions.did_not_pass(scenario, culprit);
+        self.comparison.scenarios.push(Outcome {
+            scenario: source.name(),
+            status: Status::Fails,
+            finding: Some(self.findings.len()),
+        });
+        self.findings.push(finding);
+    }
+
+    /// Reports each known divergence that should not be there, with its example.
+    pub fn check_known(
+        &mut self,
+        catalogue: &Catalogue<A>,
+        expected: Option<&Expectations>,
+    ) -> anyhow::Result<()> {
+        let Some(oracle) = self.pairing.oracle.clone() else {
+            return Ok(());
+        };
+        for known in catalogue.iter() {
+            let name = &known.name;
+            let is_allowed = expected.map(|expected| expected.allows(name));
+            if self.pairing.one_sided.contains(name) {
+                self.report_known(known, "only one library has this defect")?;
+            } else if self.pairing.shown.contains(name) {
+                if is_allowed == Some(false) {
+                    self.report_known(known, "this defect is not expected")?;
+                }
+            } else if is_allowed == Some(true) && known.notes.dialect.as_deref() == oracle.dialect()
+            {
+                self.comparison.fixed.push(name.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn report_known(&mut self, known: &Known<A>, why: &str) -> anyhow::Result<()> {
+        let is_about = |finding: &Finding| finding.known.as_ref() == Some(&known.name);
+        if !self.findings.iter().any(is_about) {
+            let finding = self.demonstrate(known)?;
+            let path = known.source.name();
+            let outcomes = &mut self.comparison.scenarios;
+            outcomes.retain(|outcome| outcome.scenario != path || outcome.finding.is_some());
+            self.fail(&known.source, &known.example, finding);
+        }
+        for finding in self.findings.iter_mut().filter(|finding| is_about(finding)) {
+            finding.summary = format!("{why}: {}", finding.summary);
+        }
+        Ok(())
+    }
+
+    /// Runs the example of a known divergence that a library shows, unfiltered.
+    fn demonstrate(&mut self, known: &Known<A>) -> anyhow::Result<Finding> {
+        let mut pairing = self.pairing.clone();
+        pairing.settings.filtering = false;
+        let test = Test::Compare(pairing.dialect_filters.clone());
+        let mut failure = self.rig.examine(&known.example, &test, Care::Confirm)?;
+        if failure.is_none() {
+            // Against the reference the example is sure to fail, even where a baseline fails alike.
+            pairing.baseline = None;
+            failure = pairing
+                .rig()
+                .examine(&known.example, &test, Care::Confirm)?;
+        }
+        let name = known.name.clone();
+        let failure = failure
+            .with_context(|| format!("the known divergence {name} shows only now and then"))?;
+        Ok(Finding {
+            known: Some(name),
+            ..Finding::new(&failure, &known.source.name(), &pairing)
+        })
+    }
+
+    /// Adds the results to a report.
+    pub fn finish(mut self, catalogue: &Catalogue<A>, report: &mut Report) {
+        let shown = self.shown().filter_map(|name| catalogue.get(name));
+        let reasons = shown.map(|known| (known.name.clone(), known.notes.reason.clone()));
+        report.reasons.extend(reasons);
+        if self.comparison.opponent != Opponent::Judge {
+            report.cases += self.comparison.tally.cases;
+        }
+        let outcomes = self.comparison.scenarios.iter_mut();
+        for index in outcomes.filter_map(|outcome| outcome.finding.as_mut()) {
+            *index += report.findings.len();
+        }
+        report.comparisons.push(self.comparison);
+        report.findings.extend(self.findings);
+    }
+}
