@@ -6,29 +6,41 @@ use lockstep_uwx::{
     Answer, Error, FrameLayout, InfoBlock, Place, Register, SymbolInfo, Table, Unwind, Width,
 };
 use std::ffi::{CStr, c_char};
-use std::marker::PhantomData;
 
-/// An answer of the callback, which iterates over its pairs. Of repeated keys the last wins.
-pub(crate) struct Vector<'a> {
-    next: *const u64,
-    answer: PhantomData<&'a u64>,
-}
+/// One more than the highest key that is not a `UWX_KEY_SPILL`. It stands for all higher keys.
+const OTHER_KEY: u64 = UWX_KEY_FUNCSTART + 1;
 
-impl Iterator for Vector<'_> {
+/// Room for the value of each key of an answer.
+pub(crate) type Values = [u64; OTHER_KEY as usize + 1];
+
+/// The pairs of a vector, up to its end key.
+#[derive(Clone, Copy)]
+struct Pairs(*const u64);
+
+impl Iterator for Pairs {
     type Item = (u64, u64);
 
     #[inline(always)]
     fn next(&mut self) -> Option<(u64, u64)> {
-        // SAFETY: `next` has not passed the end key, and any other key has a value and a successor.
+        // SAFETY: this has not passed the end key, and any other key has a value and a successor.
         unsafe {
-            let key = self.next.read();
+            let key = self.0.read();
             (key != UWX_KEY_END).then(|| {
-                let value = self.next.add(1).read();
-                self.next = self.next.add(2);
+                let value = self.0.add(1).read();
+                self.0 = self.0.add(2);
                 (key, value)
             })
         }
     }
+}
+
+/// An answer of the callback. Of repeated keys the last wins.
+#[derive(Clone, Copy)]
+pub(crate) struct Vector<'a> {
+    pairs: Pairs,
+    /// A bit for each key that is present.
+    keys: u32,
+    values: &'a Values,
 }
 
 impl<'a> Vector<'a> {
@@ -38,49 +50,52 @@ impl<'a> Vector<'a> {
     ///
     /// `words` holds pairs up to an end key. It and the names in it stay unchanged for `'a`.
     #[inline(always)]
-    pub unsafe fn new(words: *const u64) -> Self {
+    pub unsafe fn new(words: *const u64, values: &'a mut Values) -> Self {
+        let pairs = Pairs(if words.is_null() { &UWX_KEY_END } else { words });
+        let mut keys = 0;
+        for (mut key, value) in pairs {
+            if key > OTHER_KEY {
+                std::hint::cold_path();
+                key = OTHER_KEY;
+            }
+            keys |= 1 << key;
+            values[key as usize] = value;
+        }
         Self {
-            next: if words.is_null() { &UWX_KEY_END } else { words },
-            answer: PhantomData,
+            pairs,
+            keys,
+            values,
         }
     }
 
     /// Reads a `UWX_LKUP_UTABLE` answer.
     #[inline(always)]
     pub fn table(self) -> Result<Answer<'a>, Error> {
-        let (mut text_base, mut start, mut end, mut flags, mut gp) = (None, None, None, 0, None);
-        for (key, value) in self {
-            match key {
-                UWX_KEY_TBASE => text_base = Some(value),
-                UWX_KEY_USTART => start = Some(value),
-                UWX_KEY_UEND => end = Some(value),
-                UWX_KEY_UFLAGS => flags = value,
-                UWX_KEY_GP => gp = Some(value),
-                _ => return Err(Error::BadAnswer),
-            }
-        }
-        let (Some(text_base), Some(start), Some(end)) = (text_base, start, end) else {
+        const REQUIRED: u32 = 1 << UWX_KEY_TBASE | 1 << UWX_KEY_USTART | 1 << UWX_KEY_UEND;
+        const OPTIONAL: u32 = 1 << UWX_KEY_UFLAGS | 1 << UWX_KEY_GP;
+        if self.keys & !OPTIONAL != REQUIRED {
             return Err(Error::BadAnswer);
+        }
+        let table = Table {
+            text_base: self.values[UWX_KEY_TBASE as usize],
+            start: self.values[UWX_KEY_USTART as usize],
+            end: self.values[UWX_KEY_UEND as usize],
+            width: self.width(),
         };
         Ok(Answer {
-            gp,
-            ..Unwind::Table(Table {
-                text_base,
-                start,
-                end,
-                width: width(flags),
-            })
-            .into()
+            gp: self.get(UWX_KEY_GP),
+            ..Unwind::Table(table).into()
         })
     }
 
     /// Reads a `UWX_LKUP_UINFO` answer.
+    #[inline(always)]
     pub fn info_block(self) -> Result<Answer<'a>, Error> {
         let symbol = self.symbol();
         let block = InfoBlock {
             address: self.get(UWX_KEY_UINFO).ok_or(Error::BadAnswer)?,
             function_start: symbol.function_start.ok_or(Error::BadAnswer)?,
-            width: width(self.get(UWX_KEY_UFLAGS).unwrap_or(0)),
+            width: self.width(),
         };
         Ok(Answer {
             unwind: Unwind::InfoBlock(block),
@@ -90,6 +105,7 @@ impl<'a> Vector<'a> {
     }
 
     /// Reads a `UWX_LKUP_FDESC` answer into `layout`.
+    #[inline(always)]
     pub fn description(self, layout: &'a mut FrameLayout) -> Result<Answer<'a>, Error> {
         // Here the key of the text base means the size of the frame.
         let symbol = SymbolInfo {
@@ -98,7 +114,7 @@ impl<'a> Vector<'a> {
         };
         let (gp, context) = (self.get(UWX_KEY_GP), self.get(UWX_KEY_CONTEXT));
         layout.clear();
-        for (key, value) in self {
+        for (key, value) in self.pairs {
             match key {
                 UWX_KEY_FSIZE => layout.set(Register::PSP, Some(Place::SpPlus(value)))?,
                 UWX_KEY_CONTEXT | UWX_KEY_GP | UWX_KEY_MODULE | UWX_KEY_FUNC
@@ -116,11 +132,13 @@ impl<'a> Vector<'a> {
     }
 
     /// Reads a `UWX_LKUP_REMAP` answer. Without a new address, `ip` is looked up again.
+    #[inline(always)]
     pub fn remap(self, ip: u64) -> Answer<'a> {
         Unwind::Remap(self.get(UWX_KEY_NEWIP).unwrap_or(ip)).into()
     }
 
     /// Reads a `UWX_LKUP_SYMINFO` answer, or the same keys of another.
+    #[inline(always)]
     pub fn symbol(&self) -> SymbolInfo<'a> {
         SymbolInfo {
             module: self.name(UWX_KEY_MODULE),
@@ -130,25 +148,22 @@ impl<'a> Vector<'a> {
         }
     }
 
-    fn get(&self, wanted: u64) -> Option<u64> {
-        Self { ..*self }
-            .filter(|&(key, _)| key == wanted)
-            .last()
-            .map(|(_, value)| value)
+    #[inline(always)]
+    fn get(&self, key: u64) -> Option<u64> {
+        (self.keys >> key & 1 == 1).then(|| self.values[key as usize])
+    }
+
+    #[inline(always)]
+    fn width(&self) -> Width {
+        match self.get(UWX_KEY_UFLAGS) {
+            Some(flags) if flags >> 63 == 1 => Width::Bits32,
+            _ => Width::Bits64,
+        }
     }
 
     fn name(&self, key: u64) -> Option<&'a CStr> {
         let name: *const c_char = std::ptr::with_exposed_provenance(self.get(key)? as usize);
         // SAFETY: the value of a name's key is null or a string, which lasts for `'a`.
         (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) })
-    }
-}
-
-#[inline]
-fn width(flags: u64) -> Width {
-    if flags >> 63 == 1 {
-        Width::Bits32
-    } else {
-        Width::Bits64
     }
 }

@@ -1,11 +1,13 @@
 //! The client's two callbacks, as a [`Target`].
 
-use crate::answer::Vector;
+use crate::allocator::ClientAllocator;
+use crate::answer::{Values, Vector};
 use crate::constants::*;
+use lockstep_uwx::allocator_api2::vec::Vec;
 use lockstep_uwx::{
     Answer, Error, FrameLayout, Query, Register, SymbolInfo, SymbolQuery, Target, Wanted,
 };
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 use std::ptr;
 
 /// The size of the array that a lookup callback may write its answer to.
@@ -14,15 +16,22 @@ const REQUEST_WORDS: usize = 20;
 /// The client promises that its callbacks keep to `uwx.h`, and in local mode that the addresses
 /// of unwind data and of the memory stack are readable in this process.
 pub(crate) struct Callbacks {
-    pub token: isize,
-    pub copy_in: Option<copyin_cb>,
-    pub look_up: Option<lookupip_cb>,
-    pub is_remote: bool,
-    request: [u64; REQUEST_WORDS],
-    /// Where the callback left its last answer. `None` is in `request`.
-    answer: Option<*mut u64>,
-    /// Whether that answer has yet to be handed back.
+    token: isize,
+    /// A null callback is replaced by one that fails.
+    copy_in: copyin_cb,
+    look_up: lookupip_cb,
+    has_copy_in: bool,
+    has_look_up: bool,
+    /// Reads unwind data and the memory stack: `copy_in`, except in local mode.
+    read_memory: copyin_cb,
+    is_remote: bool,
+    /// On the heap, so that borrowing `self` leaves pointers to it valid.
+    request: Vec<u64, ClientAllocator>,
+    /// The last request, or where the callback left its answer to that.
+    vector: *mut u64,
+    /// Whether that answer is one to be handed back.
     must_free: bool,
+    values: Values,
     layout: FrameLayout,
 }
 
@@ -31,67 +40,97 @@ pub(crate) struct Callbacks {
 struct Aligned<V>(V);
 
 impl Callbacks {
-    pub fn new() -> Self {
-        Self {
+    pub fn new(allocator: ClientAllocator) -> Result<Self, Error> {
+        let mut request = Vec::new_in(allocator);
+        request.try_reserve_exact(REQUEST_WORDS)?;
+        request.resize(REQUEST_WORDS, 0);
+        Ok(Self {
             token: 0,
-            copy_in: None,
-            look_up: None,
+            copy_in: refuse_copy,
+            look_up: refuse_lookup,
+            has_copy_in: false,
+            has_look_up: false,
+            read_memory: copy_locally,
             is_remote: false,
-            request: [0; _],
-            answer: None,
+            request,
+            vector: ptr::null_mut(),
             must_free: false,
+            values: [0; _],
             layout: FrameLayout::default(),
+        })
+    }
+
+    pub fn connect(
+        &mut self,
+        token: isize,
+        copy_in: Option<copyin_cb>,
+        look_up: Option<lookupip_cb>,
+    ) {
+        self.token = token;
+        (self.copy_in, self.has_copy_in) = (copy_in.unwrap_or(refuse_copy), copy_in.is_some());
+        (self.look_up, self.has_look_up) = (look_up.unwrap_or(refuse_lookup), look_up.is_some());
+        if self.is_remote {
+            self.read_memory = self.copy_in;
         }
+    }
+
+    pub fn leave_local_mode(&mut self) {
+        (self.is_remote, self.read_memory) = (true, self.copy_in);
     }
 
     /// Copies in a value like `zero`, which is made of plain integers.
     #[inline(always)]
-    fn copy<V>(&self, request: c_int, address: u64, zero: V) -> Option<V> {
+    fn copy<V>(&self, callback: copyin_cb, request: c_int, address: u64, zero: V) -> Option<V> {
         let mut buffer = Aligned(zero);
-        let length = size_of::<V>() as c_int;
+        let (destination, length) = ((&raw mut buffer.0).cast(), size_of::<V>() as c_int);
         // SAFETY: the callback writes at most `length` bytes, and any bytes make a `V`.
-        let copied = unsafe {
-            self.copy_in?(
-                request,
-                (&raw mut buffer.0).cast(),
-                address,
-                length,
-                self.token,
-            )
-        };
+        let copied = unsafe { callback(request, destination, address, length, self.token) };
         (copied == length).then_some(buffer.0)
-    }
-
-    /// Like [`copy`](Self::copy), for what local mode reads directly.
-    #[inline(always)]
-    fn read<V>(&self, request: c_int, address: u64, zero: V) -> Option<V> {
-        if self.is_remote {
-            return self.copy(request, address, zero);
-        }
-        let source: *const V = ptr::with_exposed_provenance(usize::try_from(address).ok()?);
-        // SAFETY: in local mode the client vouches for the address, and any bytes make a `V`.
-        (!source.is_null()).then(|| unsafe { source.read_unaligned() })
     }
 
     /// Makes the next request start from the library's own array, with these words in it.
     #[inline(always)]
     fn set_request<const N: usize>(&mut self, words: [u64; N]) {
-        self.request[..N].copy_from_slice(&words);
-        self.answer = None;
+        const { assert!(N <= REQUEST_WORDS) };
+        self.vector = self.request.as_mut_ptr();
+        // SAFETY: the array has room for the words.
+        unsafe { self.vector.cast::<[u64; N]>().write(words) };
     }
 
     /// Calls the lookup callback with the vector that was last used.
     #[inline(always)]
-    fn send(&mut self, request: c_int, ip: u64) -> (c_int, *const u64) {
-        let own = self.request.as_mut_ptr();
-        let mut vector = self.answer.unwrap_or(own);
-        let result = self.look_up.map_or(UWX_LKUP_ERR, |look_up| {
-            // SAFETY: `vector` is our array or the callback's own.
-            unsafe { look_up(request, ip, self.token, &raw mut vector) }
-        });
-        self.answer = (vector != own).then_some(vector);
-        (result, vector)
+    fn send(&mut self, request: c_int, ip: u64) -> c_int {
+        // SAFETY: `vector` is our array or the callback's own.
+        unsafe { (self.look_up)(request, ip, self.token, &raw mut self.vector) }
     }
+}
+
+extern "C" fn refuse_copy(_: c_int, _: *mut c_char, _: u64, _: c_int, _: isize) -> c_int {
+    0
+}
+
+extern "C" fn refuse_lookup(_: c_int, _: u64, _: isize, _: *mut *mut u64) -> c_int {
+    UWX_LKUP_ERR
+}
+
+/// The copy-in of local mode.
+///
+/// # Safety
+///
+/// `length` bytes can be written to `destination`, and read at `address` unless that is zero.
+unsafe extern "C" fn copy_locally(
+    _: c_int,
+    destination: *mut c_char,
+    address: u64,
+    length: c_int,
+    _: isize,
+) -> c_int {
+    let Ok(address @ 1..) = usize::try_from(address) else {
+        return 0;
+    };
+    // SAFETY: the caller's promise.
+    unsafe { destination.copy_from(ptr::with_exposed_provenance(address), length as usize) };
+    length
 }
 
 /// A key and its value, or the end of a vector.
@@ -107,13 +146,20 @@ impl Target for Callbacks {
             let [key, value] = pair(UWX_KEY_PREDS, query.predicates);
             self.set_request([UWX_KEY_VERSION, UWX_VERSION, key, value, UWX_KEY_END, 0]);
         }
-        let (result, words) = self.send(UWX_LKUP_LOOKUP, query.ip);
-        self.must_free = matches!(result, UWX_LKUP_UTABLE | UWX_LKUP_UINFO | UWX_LKUP_FDESC);
-        // SAFETY: it is read only if the result says that it is an answer. That lasts until
-        // the next request, which needs `self` back.
-        let vector = unsafe { Vector::new(words) };
+        let result = self.send(UWX_LKUP_LOOKUP, query.ip);
+        if result == UWX_LKUP_UTABLE {
+            self.must_free = true;
+            // SAFETY: the answer lasts until the next request, which needs `self` back.
+            return unsafe { Vector::new(self.vector, &mut self.values) }.table();
+        }
+        std::hint::cold_path();
+        self.must_free = matches!(result, UWX_LKUP_UINFO | UWX_LKUP_FDESC);
+        if !self.must_free && result != UWX_LKUP_REMAP {
+            self.vector = ptr::null_mut();
+        }
+        // SAFETY: as above.
+        let vector = unsafe { Vector::new(self.vector, &mut self.values) };
         match result {
-            UWX_LKUP_UTABLE => vector.table(),
             UWX_LKUP_UINFO => vector.info_block(),
             UWX_LKUP_FDESC => vector.description(&mut self.layout),
             UWX_LKUP_REMAP => Ok(vector.remap(query.ip)),
@@ -129,11 +175,10 @@ impl Target for Callbacks {
             Wanted::Function => UWX_LKUP_SYMBOLS,
             Wanted::Module => UWX_LKUP_MODULE,
         };
-        let (result, words) = self.send(request, query.ip);
-        self.must_free = result == UWX_LKUP_SYMINFO;
+        self.must_free = self.send(request, query.ip) == UWX_LKUP_SYMINFO;
         // SAFETY: the answer lasts until the next request, which needs `self` back.
         self.must_free
-            .then(|| unsafe { Vector::new(words) }.symbol())
+            .then(|| unsafe { Vector::new(self.vector, &mut self.values) }.symbol())
     }
 
     #[inline(always)]
@@ -145,39 +190,39 @@ impl Target for Callbacks {
 
     #[inline(always)]
     fn read_unwind_data<const N: usize>(&mut self, address: u64) -> Option<[u8; N]> {
-        self.read(UWX_COPYIN_UINFO, address, [0; N])
+        self.copy(self.read_memory, UWX_COPYIN_UINFO, address, [0; N])
     }
 
     #[inline(always)]
     fn read_stack(&mut self, address: u64) -> Option<u64> {
-        self.read(UWX_COPYIN_MSTACK, address, 0)
+        self.copy(self.read_memory, UWX_COPYIN_MSTACK, address, 0)
     }
 
     fn read_stack_float(&mut self, address: u64) -> Option<[u64; 2]> {
-        self.read(UWX_COPYIN_MSTACK, address, [0; 2])
+        self.copy(self.read_memory, UWX_COPYIN_MSTACK, address, [0; 2])
     }
 
     #[inline(always)]
     fn read_backing_store(&mut self, address: u64) -> Option<u64> {
-        self.copy(UWX_COPYIN_RSTACK, address, 0)
+        self.copy(self.copy_in, UWX_COPYIN_RSTACK, address, 0)
     }
 
     #[inline]
     fn read_register(&mut self, register: Register) -> Option<u64> {
-        self.copy(UWX_COPYIN_REG, register.id().into(), 0)
+        self.copy(self.copy_in, UWX_COPYIN_REG, register.id().into(), 0)
     }
 
     fn read_float_register(&mut self, register: Register) -> Option<[u64; 2]> {
-        self.copy(UWX_COPYIN_REG, register.id().into(), [0; 2])
+        self.copy(self.copy_in, UWX_COPYIN_REG, register.id().into(), [0; 2])
     }
 
     #[inline]
     fn can_read(&self) -> bool {
-        self.copy_in.is_some()
+        self.has_copy_in
     }
 
     #[inline]
     fn can_look_up(&self) -> bool {
-        self.look_up.is_some()
+        self.has_look_up
     }
 }

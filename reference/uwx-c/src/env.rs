@@ -102,7 +102,9 @@ pub unsafe extern "C" fn uwx_register_alloc_cb(
 #[unsafe(no_mangle)]
 pub extern "C" fn uwx_init() -> *mut Env {
     let allocator = ClientAllocator::registered();
-    let Ok(mut unwinder) = Unwinder::new_in(Callbacks::new(), ByteOrder::NATIVE, allocator) else {
+    let Ok(mut unwinder) = Callbacks::new(allocator)
+        .and_then(|target| Unwinder::new_in(target, ByteOrder::NATIVE, allocator))
+    else {
         return ptr::null_mut();
     };
     unwinder.allow_stale_scratch();
@@ -147,7 +149,7 @@ pub unsafe extern "C" fn uwx_set_remote(env: *mut Env, is_big_endian_target: c_i
     // SAFETY: the caller's promise.
     unsafe {
         change(env, |unwinder| {
-            unwinder.target_mut().is_remote = true;
+            unwinder.target_mut().leave_local_mode();
             unwinder.set_byte_order(order);
             unwinder.flush_cache();
         })
@@ -180,8 +182,7 @@ pub unsafe extern "C" fn uwx_register_callbacks(
     // SAFETY: the caller's promise.
     unsafe {
         change(env, |unwinder| {
-            let callbacks = unwinder.target_mut();
-            (callbacks.token, callbacks.copy_in, callbacks.look_up) = (tok, copyin, lookupip);
+            unwinder.target_mut().connect(tok, copyin, lookupip);
             unwinder.flush_cache();
         })
     }

@@ -9,26 +9,40 @@ const COLLECTION_BITS: u64 = 0x1f8;
 /// assert_eq!(lockstep_uwx::add_to_bsp(0x11f0, 1), 0x1200);
 /// assert_eq!(lockstep_uwx::add_to_bsp(0x1200, -2), 0x11e8);
 /// ```
-#[inline]
+#[inline(always)]
 pub fn add_to_bsp(bsp: u64, registers: i32) -> u64 {
-    let registers = i64::from(registers);
-    let collections = (i64::from(nat_index(bsp)) + registers).div_euclid(63);
-    bsp.wrapping_add_signed(8 * (registers + collections))
-}
-
-/// The address of the stacked register r(32 + `number`) in the frame with this BSP and CFM.
-#[inline]
-pub(crate) fn stacked_address(bsp: u64, cfm: u64, number: u8) -> u64 {
-    let rotating = 8 * (cfm >> 14 & 0xf) as i32;
-    let rename_base = (cfm >> 18 & 0x7f) as i32;
-    match i32::from(number) {
-        number if number < rotating => add_to_bsp(bsp, (number + rename_base) % rotating),
-        number => add_to_bsp(bsp, number),
+    // Each direction divides without a sign, which is quicker than rounding down.
+    let (index, count) = (
+        u64::from(nat_index(bsp)),
+        u64::from(registers.unsigned_abs()),
+    );
+    if registers >= 0 {
+        bsp.wrapping_add(8 * (count + collections(count + index)))
+    } else {
+        bsp.wrapping_sub(8 * (count + collections(count + 62 - index)))
     }
 }
 
+/// `registers / 63`, exact below 2^58. The compiler's own division of small numbers is longer.
+#[inline(always)]
+fn collections(registers: u64) -> u64 {
+    const RECIPROCAL: u128 = (1u128 << 64).div_ceil(63);
+    ((u128::from(registers) * RECIPROCAL) >> 64) as u64
+}
+
+/// The address of the stacked register r(32 + `number`) in the frame with this BSP and CFM.
+#[inline(always)]
+pub(crate) fn stacked_address(bsp: u64, cfm: u64, mut number: u8) -> u64 {
+    let rotating = 8 * (cfm >> 14 & 0xf) as u8;
+    if number < rotating {
+        let rename_base = (cfm >> 18 & 0x7f) as u8;
+        number = (number + rename_base) % rotating;
+    }
+    add_to_bsp(bsp, number.into())
+}
+
 /// The caller's BSP, given its CFM and the callee's BSP.
-#[inline]
+#[inline(always)]
 pub(crate) fn callers_bsp(bsp: u64, cfm: u64) -> u64 {
     let locals = (cfm >> 7 & 0x7f) as i32;
     add_to_bsp(bsp, -locals)

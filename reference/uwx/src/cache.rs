@@ -4,7 +4,7 @@
 //! the whole cache starts afresh, so nothing here allocates or needs an eviction policy.
 
 use crate::register::{Set, Tracked};
-use crate::{ByteOrder, Error, FrameLayout, InfoBlock, Place, Table, Target, Width};
+use crate::{Error, FrameLayout, InfoBlock, Place, Table, Target, Width, search};
 use allocator_api2::{alloc::Allocator, vec::Vec};
 
 const ENTRIES: usize = 512;
@@ -36,53 +36,58 @@ pub(crate) struct Rule {
     places: usize,
 }
 
-/// What a lookup said about the unwind data of an IP.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Origin {
-    Table(Table),
-    InfoBlock(InfoBlock),
-}
-
-/// All that a result depends on, besides the bytes of the unwind data.
+/// All that a result depends on, besides the bytes of the unwind data and their order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Key {
     pub ip: u64,
-    pub origin: Origin,
-    pub order: ByteOrder,
+    /// What the lookup said: the addresses in a [`Table`] or in an [`InfoBlock`].
+    addresses: (u64, u64, u64),
+    is_table: bool,
+    width: Width,
+}
+
+impl Key {
+    #[inline(always)]
+    pub fn of_table(ip: u64, table: Table) -> Self {
+        Self {
+            ip,
+            addresses: (table.text_base, table.start, table.end),
+            is_table: true,
+            width: table.width,
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_block(ip: u64, block: InfoBlock) -> Self {
+        Self {
+            ip,
+            addresses: (block.address, block.function_start, 0),
+            is_table: false,
+            width: block.width,
+        }
+    }
 }
 
 /// The words that a decoding read: the table entry if any, then the start of the info block.
-pub(crate) struct Evidence {
-    words: [u64; MAX_EVIDENCE],
+pub(crate) struct Evidence<'a> {
+    words: &'a mut [u64; MAX_EVIDENCE],
     /// Beyond [`MAX_EVIDENCE`] if the words do not vouch for the result.
     count: usize,
-    /// The address of the table entry.
-    entry: Option<u64>,
 }
 
-impl Evidence {
-    pub const EMPTY: Self = Self {
-        words: [0; MAX_EVIDENCE],
-        count: 0,
-        entry: None,
-    };
-
-    /// Starts over, from a table entry's address and words or from nothing.
-    #[inline]
-    pub fn restart(&mut self, entry: Option<(u64, [u64; 3])>) {
-        self.count = 0;
-        self.entry = entry.map(|(address, words)| {
-            words.into_iter().for_each(|word| self.push(word));
-            address
-        });
-    }
-
+impl Evidence<'_> {
     #[inline]
     pub fn push(&mut self, word: u64) {
         if let Some(next) = self.words.get_mut(self.count) {
             *next = word;
         }
         self.count += 1;
+    }
+
+    /// The number of words, if they vouch for the result.
+    #[inline]
+    pub fn count(&self) -> Option<usize> {
+        (self.count <= MAX_EVIDENCE).then_some(self.count)
     }
 
     /// Notes that the result depends on more than the words.
@@ -97,7 +102,8 @@ struct Entry {
     function_start: u64,
     /// The epoch in which the evidence was last seen in the target.
     checked: u64,
-    table_entry: Option<u64>,
+    /// The address of the table entry, if the key is a table's.
+    table_entry: u64,
     info_block: u64,
     words: core::ops::Range<u16>,
 }
@@ -111,6 +117,8 @@ pub(crate) struct Cache<A: Allocator> {
     entries: Vec<Entry, A>,
     places: Vec<Place, A>,
     words: Vec<u64, A>,
+    /// The words from here on belong to no entry.
+    used_words: usize,
 }
 
 impl<A: Allocator + Clone> Cache<A> {
@@ -122,10 +130,12 @@ impl<A: Allocator + Clone> Cache<A> {
             entries: Vec::new_in(allocator.clone()),
             places: Vec::new_in(allocator.clone()),
             words: Vec::new_in(allocator),
+            used_words: 0,
         };
         cache.entries.try_reserve_exact(ENTRIES)?;
         cache.places.try_reserve_exact(PLACES)?;
         cache.words.try_reserve_exact(WORDS)?;
+        cache.words.resize(WORDS, 0);
         Ok(cache)
     }
 }
@@ -142,6 +152,11 @@ impl<A: Allocator> Cache<A> {
         if self.policy == CachePolicy::CheckEachWalk {
             self.flush();
         }
+    }
+
+    /// Drops every entry. Rules that have been handed out stay good.
+    pub fn forget(&mut self) {
+        self.index.fill(VACANT);
     }
 
     /// The rule for `key` and the start of its function, if they are known and still right.
@@ -161,42 +176,62 @@ impl<A: Allocator> Cache<A> {
         Some((entry.rule, entry.function_start))
     }
 
-    /// Reduces the layout that was decoded from `block` to a rule, and remembers it for `key`.
-    #[inline]
-    pub fn insert(
+    /// Has `decode` work out the layout for `key` from `block`, and remembers it if the evidence
+    /// allows. `entry` is the table entry that led to the block.
+    #[inline(always)]
+    pub fn insert<'a>(
         &mut self,
-        key: &Key,
+        key: Key,
+        entry: Option<&search::Entry>,
         block: InfoBlock,
-        evidence: &Evidence,
-        layout: &FrameLayout,
-    ) -> Rule {
-        let rule = self.compile(layout);
-        if let Some(words) = evidence.words.get(..evidence.count) {
-            let start = self.words.len() as u16;
-            self.words.extend(words.iter().copied());
+        decode: impl FnOnce(Evidence<'_>) -> Result<(&'a FrameLayout, Option<usize>), Error>,
+    ) -> Result<Rule, Error> {
+        self.make_room();
+        let start = self.used_words;
+        let words = self.words[start..]
+            .first_chunk_mut()
+            .expect("there is room");
+        let mut evidence = Evidence { words, count: 0 };
+        if let Some(entry) = entry {
+            entry.words.iter().for_each(|&word| evidence.push(word));
+        }
+        let (layout, count) = decode(evidence)?;
+        let rule = self.store(layout);
+        if let Some(count) = count {
+            self.used_words += count;
             self.index[self.probe(key.ip)] = self.entries.len() as u16;
             self.entries.push(Entry {
-                key: *key,
+                key,
                 rule,
                 function_start: block.function_start,
                 checked: self.epoch,
-                table_entry: evidence.entry,
+                table_entry: entry.map_or(0, |entry| entry.address),
                 info_block: block.address,
-                words: start..self.words.len() as u16,
+                words: start as u16..self.used_words as u16,
             });
         }
-        rule
+        Ok(rule)
     }
 
-    /// Reduces `layout` to a rule, and leaves room for an entry.
-    #[inline]
+    /// Reduces `layout` to a rule that is not remembered.
     pub fn compile(&mut self, layout: &FrameLayout) -> Rule {
+        self.make_room();
+        self.store(layout)
+    }
+
+    /// Makes sure that there is room for one more entry of any size.
+    #[inline(always)]
+    fn make_room(&mut self) {
         if self.entries.len() == ENTRIES
             || self.places.len() > PLACES - Tracked::COUNT
-            || self.words.len() > WORDS - MAX_EVIDENCE
+            || self.used_words > WORDS - MAX_EVIDENCE
         {
             self.clear();
         }
+    }
+
+    #[inline(always)]
+    fn store(&mut self, layout: &FrameLayout) -> Rule {
         let mut fetched = layout.saved().without(Set::MARKERS);
         fetched.remove(Tracked::PRIUNAT);
         if !layout.in_memory(Set::GRS).is_empty() {
@@ -222,10 +257,10 @@ impl<A: Allocator> Cache<A> {
 
     #[cold]
     fn clear(&mut self) {
-        self.index.fill(VACANT);
+        self.forget();
         self.entries.clear();
         self.places.clear();
-        self.words.clear();
+        self.used_words = 0;
     }
 
     /// The element of the index that has `ip`, or else the one that would get it.
@@ -246,24 +281,26 @@ impl<A: Allocator> Cache<A> {
 
 impl Entry {
     /// Whether the target still has the words that this came from.
-    #[inline]
+    #[inline(never)]
     fn is_current(&self, words: &[u64], target: &mut impl Target) -> bool {
-        let (Origin::Table(Table { width, .. }) | Origin::InfoBlock(InfoBlock { width, .. })) =
-            self.key.origin;
+        let Key {
+            is_table, width, ..
+        } = self.key;
         let words = &words[self.words.start.into()..self.words.end.into()];
-        let (entry, info) = words.split_at(if self.table_entry.is_some() { 3 } else { 0 });
+        let (entry, info) = words.split_at(if is_table { 3 } else { 0 });
         // The entry comes first: only while it is unchanged is the block known to be readable.
-        self.table_entry
-            .is_none_or(|address| has_words(target, width, address, entry))
+        has_words(target, width, self.table_entry, entry)
             && has_words(target, width, self.info_block, info)
     }
 }
 
 #[inline(always)]
 fn has_words(target: &mut impl Target, width: Width, mut address: u64, words: &[u64]) -> bool {
-    words.iter().all(|&word| {
-        let found = width.read(target, address);
+    for &word in words {
+        if width.read(target, address) != Some(word) {
+            return false;
+        }
         address = address.wrapping_add(width.bytes());
-        found == Some(word)
-    })
+    }
+    true
 }

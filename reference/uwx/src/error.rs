@@ -6,6 +6,8 @@ use allocator_api2::collections::TryReserveError;
 
 /// Why an operation failed. The unwinder stays in its frame and remains usable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+// A tag of a whole word lets the compiler keep a `Result` in machine registers.
+#[repr(u64)]
 pub enum Error {
     /// The operating system made this frame, as for a signal. The code is `abi << 8 | context`.
     ///

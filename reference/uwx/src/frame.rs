@@ -1,8 +1,9 @@
 //! The registers of the current frame: their values, NaT bits and locations.
 
-use crate::backing_store::{collection_address, nat_bit, stacked_address};
+use crate::backing_store::{callers_bsp, collection_address, nat_bit, stacked_address};
 use crate::register::{Class, PerRegister, Set, Tracked};
 use crate::{ByteOrder, Error, Location, Place, Register, Target};
+use core::hint::cold_path;
 
 /// The registers that a walk starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,21 @@ const ALL_NATS: u64 = 0xf;
 
 /// The spill formats of 0.0 and 1.0 in f0 and f1. HP's library gives these in either byte order.
 const FLOAT_CONSTANTS: [[u64; 2]; 2] = [[0, 0], [0xffff, 1 << 63]];
+
+/// A word that was read from a [`Place`], and where it lives.
+#[derive(Clone, Copy)]
+pub(crate) struct Fetched {
+    pub word: u64,
+    pub location: Location,
+}
+
+/// The caller's IP, SP and CFM.
+#[derive(Clone, Copy)]
+pub(crate) struct Markers {
+    pub rp: Fetched,
+    pub psp: Fetched,
+    pub pfs: Fetched,
+}
 
 /// A register is either *held* here or still has the value that it has in the target.
 pub(crate) struct Frame {
@@ -73,11 +89,6 @@ impl Frame {
         self.held.contains_all(registers)
     }
 
-    #[inline]
-    pub fn forget(&mut self, registers: Set) {
-        self.held = self.held.without(registers);
-    }
-
     /// The value of a register that is known to be held.
     #[inline]
     pub fn value(&self, register: Tracked) -> u64 {
@@ -92,19 +103,71 @@ impl Frame {
     #[inline]
     pub fn hold(&mut self, register: Tracked, value: u64) {
         self.values[register] = value;
-        self.held.insert(register);
+        // Always setting the bit would store one byte, which stalls the next load of the set.
+        if !self.held.contains(register) {
+            self.held.insert(register);
+        }
+    }
+
+    /// Becomes the caller's frame, as far as the markers say.
+    #[inline(always)]
+    pub fn return_to(&mut self, Markers { rp, psp, pfs }: Markers) {
+        self.write(Tracked::IP, rp);
+        self.write(Tracked::SP, psp);
+        self.write(Tracked::CFM, pfs);
+        self.write(Tracked::AR_PFS, pfs);
+        self.values[Tracked::BSP] = callers_bsp(self.values[Tracked::BSP], pfs.word);
+        // A marker that the client sets in the new frame still has its old location.
+        self.locations[Tracked::RP] = rp.location;
+        self.locations[Tracked::PSP] = psp.location;
+        self.locations[Tracked::PFS] = pfs.location;
+        self.commit(Set::FROM_MARKERS.with(Set::MARKERS));
+        self.held = self.held.without(Set::MARKERS);
+    }
+
+    /// Gives PSP its value ahead of being held, for the places that are relative to it.
+    #[inline(always)]
+    pub fn write_psp(&mut self, psp: u64) {
+        self.values[Tracked::PSP] = psp;
+    }
+
+    /// Writes a register's value and location, which count once they are committed.
+    #[inline(always)]
+    pub fn write(&mut self, register: Tracked, fetched: Fetched) {
+        self.values[register] = fetched.word;
+        self.locations[register] = fetched.location;
     }
 
     #[inline]
-    pub fn hold_words(&mut self, register: Tracked, [first, second]: [u64; 2]) {
-        self.hold(register, first);
-        self.second_words[register] = second;
+    pub fn write_second_word(&mut self, register: Tracked, word: u64) {
+        self.second_words[register] = word;
+    }
+
+    #[inline(always)]
+    pub fn commit(&mut self, registers: Set) {
+        self.held = self.held.with(registers);
+        self.moved = self.moved.with(registers);
+    }
+
+    #[inline(always)]
+    pub fn hold_fetched(&mut self, register: Tracked, fetched: Fetched) {
+        self.write(register, fetched);
+        self.commit(Set::of(register));
     }
 
     #[inline]
     pub fn set_location(&mut self, register: Tracked, location: Location) {
         self.locations[register] = location;
         self.moved.insert(register);
+    }
+
+    /// The value and location of a register that is known to be held.
+    #[inline]
+    pub fn fetched(&self, register: Tracked) -> Fetched {
+        Fetched {
+            word: self.values[register],
+            location: self.tracked_location(register),
+        }
     }
 
     /// Replaces the NaT bits in `mask` with those of `bits`.
@@ -115,17 +178,9 @@ impl Frame {
     }
 
     /// The value of any register but a floating-point one. Markers must be held.
-    #[inline(always)]
-    pub fn word(&self, target: &mut impl Target, register: Register) -> Result<u64, Error> {
+    pub fn word<T: Target>(&self, target: &mut T, register: Register) -> Result<u64, Error> {
         match register.class() {
             Class::Tracked(tracked) if self.held.contains(tracked) => Ok(self.values[tracked]),
-            _ => self.target_word(target, register),
-        }
-    }
-
-    /// The value of a register that is not held.
-    fn target_word<T: Target>(&self, target: &mut T, register: Register) -> Result<u64, Error> {
-        match register.class() {
             Class::Tracked(Tracked::PRIUNAT) => {
                 let first = match self.restored_nats {
                     ALL_NATS => 0,
@@ -139,7 +194,10 @@ impl Frame {
             }
             Class::Tracked(tracked) => ask(target, tracked.register(), T::read_register),
             Class::Scratch => ask(target, register, T::read_register),
-            Class::Stacked(number) => Ok(self.stacked(target, number)?.0),
+            Class::Stacked(number) => {
+                require_reads(target)?;
+                read_backing_store(target, self.checked_stacked_address(number)?)
+            }
             Class::Constant => Ok(0),
             Class::Nonexistent => Err(Error::BadRegister(register)),
         }
@@ -165,7 +223,7 @@ impl Frame {
             }
             Class::Stacked(number) => {
                 require_reads(target)?;
-                let address = self.stacked_address(number)?;
+                let address = self.checked_stacked_address(number)?;
                 Ok(nat_bit(
                     read_backing_store(target, collection_address(address))?,
                     address,
@@ -189,29 +247,40 @@ impl Frame {
     pub fn location(&self, register: Register) -> Result<Location, Error> {
         match register.class() {
             Class::Tracked(tracked) => Ok(self.tracked_location(tracked)),
-            Class::Stacked(number) => Ok(Location::BackingStore(self.stacked_address(number)?)),
+            Class::Stacked(number) => Ok(Location::BackingStore(
+                self.checked_stacked_address(number)?,
+            )),
             Class::Scratch => Ok(Location::Register(register)),
             Class::Constant | Class::Nonexistent => Err(Error::BadRegister(register)),
         }
     }
 
-    /// Reads the word at `place`, and says where it lives. PSP must be held if `place` needs it.
+    /// Reads the word at `place`. There must be a context, and PSP must be written if it is needed.
     #[inline(always)]
-    pub fn fetch(&self, target: &mut impl Target, place: Place) -> Result<(u64, Location), Error> {
-        match place {
-            Place::Register(register) => match register.class() {
-                Class::Stacked(number) => self.stacked(target, number),
-                _ => self.fetch_static(target, register),
-            },
-            Place::SpPlus(_) => Ok((self.address(place), Location::Nowhere)),
-            Place::SpRelative(_) | Place::PspRelative(_) => {
-                let address = self.address(place);
-                let value = target
-                    .read_stack(address)
-                    .ok_or(Error::UnreadableStack(address))?;
-                Ok((value, Location::MemoryStack(address)))
+    pub fn fetch(&self, target: &mut impl Target, place: Place) -> Result<Fetched, Error> {
+        let (word, location);
+        if let Place::Register(register) = place {
+            if let Some(number) = register.stacked() {
+                let address = self.stacked_address(number);
+                word = read_backing_store(target, address)?;
+                location = Location::BackingStore(address);
+            } else {
+                cold_path();
+                word = self.static_word(target, register)?;
+                location = self.source_location(register);
             }
+        } else if let Place::SpPlus(size) = place {
+            word = self.values[Tracked::SP].wrapping_add(size);
+            location = Location::Nowhere;
+        } else {
+            cold_path();
+            let address = self.address(place);
+            word = target
+                .read_stack(address)
+                .ok_or(Error::UnreadableStack(address))?;
+            location = Location::MemoryStack(address);
         }
+        Ok(Fetched { word, location })
     }
 
     /// Like [`fetch`](Self::fetch), for a floating-point register.
@@ -233,60 +302,43 @@ impl Frame {
         Ok((value, Location::MemoryStack(address)))
     }
 
-    fn fetch_static(
-        &self,
-        target: &mut impl Target,
-        register: Register,
-    ) -> Result<(u64, Location), Error> {
-        let value = if register.is_float() {
-            let significand = usize::from(self.order == ByteOrder::Big);
-            self.float(target, register)?[significand]
+    /// The word that a function has saved in a register. In a floating-point one it is the significand.
+    #[inline(never)]
+    fn static_word(&self, target: &mut impl Target, register: Register) -> Result<u64, Error> {
+        if register.is_float() {
+            Ok(self.float(target, register)?[usize::from(self.order == ByteOrder::Big)])
         } else {
-            self.word(target, register)?
-        };
-        Ok((value, self.source_location(register)))
+            self.word(target, register)
+        }
     }
 
     /// The location of a value that was read from `register`.
-    #[inline]
+    #[inline(never)]
     fn source_location(&self, register: Register) -> Location {
         self.location(register).unwrap_or(Location::Nowhere)
     }
 
-    /// The sum that `place` stands for, or zero for a register.
-    #[inline(always)]
+    /// The address of a place on the memory stack. Other places have none, and give zero.
+    #[inline(never)]
     pub fn address(&self, place: Place) -> u64 {
         match place {
-            Place::SpRelative(offset) | Place::SpPlus(offset) => {
-                self.values[Tracked::SP].wrapping_add(offset)
-            }
+            Place::SpRelative(offset) => self.values[Tracked::SP].wrapping_add(offset),
             Place::PspRelative(offset) => self.values[Tracked::PSP]
                 .wrapping_add(16)
                 .wrapping_sub(offset),
-            Place::Register(_) => 0,
+            Place::Register(_) | Place::SpPlus(_) => 0,
         }
     }
 
     #[inline(always)]
-    fn stacked(&self, target: &mut impl Target, number: u8) -> Result<(u64, Location), Error> {
-        require_reads(target)?;
-        let address = self.stacked_address(number)?;
-        Ok((
-            read_backing_store(target, address)?,
-            Location::BackingStore(address),
-        ))
+    fn stacked_address(&self, number: u8) -> u64 {
+        stacked_address(self.values[Tracked::BSP], self.values[Tracked::CFM], number)
     }
 
-    #[inline(always)]
-    fn stacked_address(&self, number: u8) -> Result<u64, Error> {
-        if !self.holds(Set::of(Tracked::BSP).with(Set::of(Tracked::CFM))) {
-            return Err(Error::NoContext);
-        }
-        Ok(stacked_address(
-            self.values[Tracked::BSP],
-            self.values[Tracked::CFM],
-            number,
-        ))
+    fn checked_stacked_address(&self, number: u8) -> Result<u64, Error> {
+        self.holds(Set::of(Tracked::BSP).with(Set::of(Tracked::CFM)))
+            .then(|| self.stacked_address(number))
+            .ok_or(Error::NoContext)
     }
 }
 
@@ -317,7 +369,8 @@ fn ask<T: Target, V>(
 
 #[inline(always)]
 fn read_backing_store(target: &mut impl Target, address: u64) -> Result<u64, Error> {
-    target
-        .read_backing_store(address)
-        .ok_or(Error::UnreadableBackingStore(address))
+    match target.read_backing_store(address) {
+        Some(word) => Ok(word),
+        None => require_reads(target).and(Err(Error::UnreadableBackingStore(address))),
+    }
 }

@@ -57,6 +57,7 @@ mod names;
 mod place;
 pub mod record;
 mod register;
+mod search;
 mod symbols;
 mod table;
 mod target;

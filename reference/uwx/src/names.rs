@@ -29,14 +29,17 @@ impl<A: Allocator + Clone> Names<A> {
     }
 
     /// The name that replaces `old` once the target has said `new`.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, old: Name, new: Option<&CStr>) -> Name {
-        match new {
-            Some(name) if self.get(old) != Ok(new) => {
-                self.store(name).map_or(Name::Lost, Name::Stored)
-            }
-            _ => old,
+        new.map_or(old, |new| self.replace(old, new))
+    }
+
+    #[cold]
+    fn replace(&mut self, old: Name, new: &CStr) -> Name {
+        if self.get(old) == Ok(Some(new)) {
+            return old;
         }
+        self.store(new).map_or(Name::Lost, Name::Stored)
     }
 
     pub fn get(&self, name: Name) -> Result<Option<&CStr>, Error> {

@@ -108,7 +108,7 @@ impl Register {
 
     /// Whether this is a floating-point register, and so 16 bytes wide.
     pub const fn is_float(self) -> bool {
-        matches!(self.0, FR..BR)
+        self.0 & !0xff == FR
     }
 
     /// Whether this is a general, floating-point or branch register.
@@ -116,9 +116,18 @@ impl Register {
         self.0 >= GR
     }
 
+    /// For r32-r127, the number counted from r32.
+    #[inline(always)]
+    pub(crate) const fn stacked(self) -> Option<u8> {
+        match self.0.wrapping_sub(GR + 32) {
+            number @ ..96 => Some(number as u8),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub(crate) fn class(self) -> Class {
-        static CLASSES: [Class; ID_COUNT] = {
+        const CLASSES: &[Class; ID_COUNT] = &{
             let mut classes = [Class::Nonexistent; ID_COUNT];
             let mut id = 0;
             while id < ID_COUNT {
@@ -131,6 +140,9 @@ impl Register {
     }
 
     const fn classify(self) -> Class {
+        if let Some(number) = self.stacked() {
+            return Class::Stacked(number);
+        }
         let number = self.0 as u8;
         match (self.0 & 0xff00, number) {
             (0, 0..16) => Class::Tracked(Tracked(number)),
@@ -140,7 +152,6 @@ impl Register {
             (FR, 2..6) => Class::Tracked(Tracked(Tracked::F2.0 + number - 2)),
             (FR, 16..32) => Class::Tracked(Tracked(Tracked::F16.0 + number - 16)),
             (GR, 0) | (FR, 0 | 1) => Class::Constant,
-            (GR, 32..128) => Class::Stacked(number - 32),
             (GR, ..32) | (FR, ..128) | (BR, ..8) => Class::Scratch,
             _ => Class::Nonexistent,
         }
@@ -205,7 +216,7 @@ impl Tracked {
     pub const COUNT: usize = 45;
 
     /// The index of `register`, if it is tracked.
-    #[inline]
+    #[inline(always)]
     pub fn of(register: Register) -> Option<Self> {
         match register.class() {
             Class::Tracked(tracked) => Some(tracked),
@@ -266,6 +277,9 @@ impl Set {
     pub const ALL: Self = Self(u64::MAX);
     pub const CONTEXT: Self = Self::from_mask(Tracked::IP, 0b1111);
     pub const MARKERS: Self = Self::from_mask(Tracked::RP, 0b111);
+    /// What a step sets to the value of a marker: IP, SP, CFM and ar.pfs.
+    pub const FROM_MARKERS: Self =
+        Self::from_mask(Tracked::IP, 0b1011).with(Self::of(Tracked::AR_PFS));
     pub const GRS: Self = Self::from_mask(Tracked::R4, 0xf);
     pub const BRS: Self = Self::from_mask(Tracked::B1, 0x1f);
     pub const FRS: Self = Self::from_mask(Tracked::F2, 0xf_ffff);
@@ -303,7 +317,7 @@ impl Set {
     }
 
     #[inline]
-    pub fn with(self, other: Self) -> Self {
+    pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 

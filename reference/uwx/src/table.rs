@@ -1,6 +1,6 @@
-//! Unwind tables, and the search for a function's entry.
+//! Unwind tables and info blocks, and the words that they are made of.
 
-use crate::{Error, Target};
+use crate::Target;
 
 /// The byte order of table entries and info block headers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Width {
 
     /// The 64-bit form of a pointer. A 32-bit one is *swizzled*: its top bits select the region.
     #[inline]
-    fn address(self, pointer: u64) -> u64 {
+    pub(crate) fn address(self, pointer: u64) -> u64 {
         let pointer = self.truncate(pointer);
         match self {
             Self::Bits32 => pointer + (pointer >> 30 << 61),
@@ -112,71 +112,5 @@ impl InfoBlock {
             .truncate((ip & !15).wrapping_sub(self.function_start))
             / 16;
         bundles * 3 + (ip & 15)
-    }
-}
-
-/// The entry of a function.
-pub(crate) struct Entry {
-    pub address: u64,
-    /// As they were read.
-    pub words: [u64; 3],
-    pub block: InfoBlock,
-}
-
-impl Table {
-    /// Finds the entry whose range contains `ip`.
-    #[inline]
-    pub(crate) fn search(
-        self,
-        target: &mut impl Target,
-        order: ByteOrder,
-        ip: u64,
-    ) -> Result<Option<Entry>, Error> {
-        let width = self.width;
-        let offset = width.truncate(ip.wrapping_sub(self.text_base));
-        let first = width.truncate(self.start);
-        let entry_size = 3 * width.bytes();
-        let mut read = |address| {
-            width
-                .read(target, address)
-                .ok_or(Error::UnreadableTable(address))
-        };
-
-        // Only the last entry that starts at or below the offset can contain it.
-        let mut candidate = None;
-        let (mut low, mut high) = (
-            0,
-            width.truncate(self.end).saturating_sub(first) / entry_size,
-        );
-        while low < high {
-            let middle = low.midpoint(high);
-            let address = first + middle * entry_size;
-            let start = read(address)?;
-            if width.value(start, order) <= offset {
-                candidate = Some((address, start));
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        let Some((address, start)) = candidate else {
-            return Ok(None);
-        };
-        let end = read(address + width.bytes())?;
-        if width.value(end, order) <= offset {
-            return Ok(None);
-        }
-        let info = read(address + 2 * width.bytes())?;
-        let absolute = |word| width.address(self.text_base.wrapping_add(width.value(word, order)));
-        let block = InfoBlock {
-            address: absolute(info),
-            function_start: absolute(start),
-            width,
-        };
-        Ok(Some(Entry {
-            address,
-            words: [start, end, info],
-            block,
-        }))
     }
 }

@@ -93,6 +93,7 @@ impl<'a> From<Unwind<'a>> for Answer<'a> {
 
 /// How a frame is unwound.
 #[derive(Clone, Copy, Debug)]
+#[repr(u64)]
 pub enum Unwind<'a> {
     /// By its entry in this table. Without one it is a leaf that has saved nothing.
     Table(Table),

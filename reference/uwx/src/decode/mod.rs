@@ -12,7 +12,7 @@ use crate::{ByteOrder, Error, FrameLayout, InfoBlock, Place, Register, Target};
 use allocator_api2::alloc::Allocator;
 use prologue::Prologue;
 use stack::StateStack;
-use stream::Stream;
+use stream::{Reader, Stream};
 
 /// The most bytes of one function's descriptors that are read.
 pub const MAX_DESCRIPTOR_BYTES: u64 = 1 << 20;
@@ -76,22 +76,24 @@ impl<A: Allocator + Clone> Decoder<A> {
     }
 
     /// Finds the layout just before the instruction at the request's IP runs, and adds
-    /// the words that this took to `evidence`.
+    /// the words that this took to `evidence`, whose final count comes back too.
+    #[inline(always)]
     pub fn decode<T: Target>(
         &mut self,
         target: &mut T,
-        evidence: &mut Evidence,
+        evidence: Evidence<'_>,
         request: Request<impl Fn(&mut T) -> Result<u64, Error>>,
-    ) -> Result<&FrameLayout, Error> {
+    ) -> Result<(&FrameLayout, Option<usize>), Error> {
         let Request {
             block,
             order,
             ip,
             predicates,
         } = request;
-        let mut stream = Stream::open(target, evidence, order, block, ip)?;
+        let mut reader = Reader::open(target, evidence, order, block)?;
+        let mut stream = Stream::new(&mut reader, block.slot(ip));
         match self.regions(&mut stream, &predicates) {
-            Ok(()) => Ok(&self.current),
+            Ok(()) => Ok((&self.current, reader.evidence.count())),
             Err(Fault::Other(error)) => Err(error),
             Err(Fault::Malformed(cause)) => Err(Error::BadDescriptor {
                 info_block: block.address,
@@ -103,7 +105,7 @@ impl<A: Allocator + Clone> Decoder<A> {
     #[inline(always)]
     fn regions<T: Target>(
         &mut self,
-        stream: &mut Stream<'_, T>,
+        stream: &mut Stream<'_, '_, T>,
         predicates: &impl Fn(&mut T) -> Result<u64, Error>,
     ) -> Result<(), Fault> {
         self.current.clear();
@@ -132,41 +134,57 @@ impl<A: Allocator + Clone> Decoder<A> {
     fn prologue<T: Target>(
         &mut self,
         region: Region,
-        stream: &mut Stream<'_, T>,
+        stream: &mut Stream<'_, '_, T>,
         predicates: &impl Fn(&mut T) -> Result<u64, Error>,
     ) -> Result<Option<u8>, Fault> {
-        self.stack.push(&self.current)?;
+        // Nothing is popped unless decoding goes past this region.
+        if stream.slot >= region.length {
+            self.stack.push(&self.current)?;
+        }
         let mut prologue = Prologue::new(&mut self.gathered, region, stream.slot);
         let header = loop {
             let first = match stream.next_byte()? {
                 Some(first) if !parse::is_header(first) => first,
                 header => break header,
             };
-            match parse::prologue_record(first, region.length, stream)? {
-                PrologueRecord::Spilled { grs, frs, brs } => {
-                    prologue.spill(Set::GRS, grs);
-                    prologue.spill(Set::FRS, frs);
-                    prologue.spill(Set::BRS, brs);
-                }
-                PrologueRecord::BrsInGrs(saves) => prologue.save_in_grs(Set::BRS, saves),
-                PrologueRecord::GrsInGrs(saves) => prologue.save_in_grs(Set::GRS, saves),
-                PrologueRecord::Saved(register, place) => prologue.place(register, place),
-                PrologueRecord::Time(register, time) => prologue.time(register, time),
-                PrologueRecord::PriunatMemoryTime(time) => prologue.priunat_memory_time(time),
-                PrologueRecord::ReturnLink(register) => self.current.return_link = register,
-                PrologueRecord::SpillMask(marks) => prologue.marks = marks,
-                PrologueRecord::FixedFrame { time, size } => {
-                    prologue.time(Register::PSP, time);
-                    prologue.place(Register::PSP, Place::SpPlus(size));
-                }
-                PrologueRecord::SpillBase(offset) => prologue.spill_base = offset,
-                PrologueRecord::AbiFrame { abi, context } => {
-                    return Err(Error::AbiFrame(u16::from_be_bytes([abi, context]).into()).into());
-                }
-                PrologueRecord::Move(record) => {
-                    self.moves.add(record, region, stream, predicates)?
-                }
-            }
+            parse::prologue_record(
+                first,
+                region.length,
+                stream,
+                #[inline(always)]
+                |record, stream| {
+                    match record {
+                        PrologueRecord::Spilled { grs, frs, brs } => {
+                            prologue.spill(Set::GRS, grs);
+                            prologue.spill(Set::FRS, frs);
+                            prologue.spill(Set::BRS, brs);
+                        }
+                        PrologueRecord::BrsInGrs(saves) => prologue.save_in_grs(Set::BRS, saves),
+                        PrologueRecord::GrsInGrs(saves) => prologue.save_in_grs(Set::GRS, saves),
+                        PrologueRecord::Saved(register, place) => prologue.place(register, place),
+                        PrologueRecord::Time(register, time) => prologue.time(register, time),
+                        PrologueRecord::PriunatMemoryTime(time) => {
+                            prologue.priunat_memory_time(time)
+                        }
+                        PrologueRecord::ReturnLink(register) => self.current.return_link = register,
+                        PrologueRecord::SpillMask(marks) => prologue.marks = marks,
+                        PrologueRecord::FixedFrame { time, size } => {
+                            prologue.time(Register::PSP, time);
+                            prologue.place(Register::PSP, Place::SpPlus(size));
+                        }
+                        PrologueRecord::SpillBase(offset) => prologue.spill_base = offset,
+                        PrologueRecord::AbiFrame { abi, context } => {
+                            return Err(
+                                Error::AbiFrame(u16::from_be_bytes([abi, context]).into()).into()
+                            );
+                        }
+                        PrologueRecord::Move(record) => {
+                            self.moves.add(record, region, stream, predicates)?
+                        }
+                    }
+                    Ok(())
+                },
+            )?;
         };
         prologue.apply(&mut self.current);
         self.moves.apply(&mut self.current);
@@ -178,7 +196,7 @@ impl<A: Allocator + Clone> Decoder<A> {
     fn body<T: Target>(
         &mut self,
         region: Region,
-        stream: &mut Stream<'_, T>,
+        stream: &mut Stream<'_, '_, T>,
         predicates: &impl Fn(&mut T) -> Result<u64, Error>,
     ) -> Result<Option<u8>, Fault> {
         let mut epilogue = None;
@@ -187,12 +205,22 @@ impl<A: Allocator + Clone> Decoder<A> {
                 Some(first) if !parse::is_header(first) => first,
                 header => break header,
             };
-            match parse::body_record(first, stream)? {
-                BodyRecord::Label(label) => self.stack.label(label, &self.current)?,
-                BodyRecord::Copy(label) => self.stack.copy(label, &mut self.current)?,
-                BodyRecord::Epilogue { time, count } => epilogue = Some((time, count)),
-                BodyRecord::Move(record) => self.moves.add(record, region, stream, predicates)?,
-            }
+            parse::body_record(
+                first,
+                stream,
+                #[inline(always)]
+                |record, stream| {
+                    match record {
+                        BodyRecord::Label(label) => self.stack.label(label, &self.current)?,
+                        BodyRecord::Copy(label) => self.stack.copy(label, &mut self.current)?,
+                        BodyRecord::Epilogue { time, count } => epilogue = Some((time, count)),
+                        BodyRecord::Move(record) => {
+                            self.moves.add(record, region, stream, predicates)?
+                        }
+                    }
+                    Ok(())
+                },
+            )?;
         };
         self.moves.apply(&mut self.current);
         if let Some((time, count)) = epilogue {
@@ -212,16 +240,15 @@ impl Moves {
         &mut self,
         record: Move,
         region: Region,
-        stream: &mut Stream<'_, T>,
+        stream: &mut Stream<'_, '_, T>,
         predicates: &impl Fn(&mut T) -> Result<u64, Error>,
     ) -> Result<(), Error> {
         if stream.slot <= record.time && stream.slot < region.length {
             return Ok(());
         }
         if record.predicate != 0 {
-            let reader = stream.reader();
-            reader.evidence.spoil();
-            if predicates(reader.target)? >> record.predicate & 1 == 0 {
+            stream.reader.evidence.spoil();
+            if predicates(stream.reader.target)? >> record.predicate & 1 == 0 {
                 return Ok(());
             }
         }

@@ -58,10 +58,10 @@ impl<'a> Prologue<'a> {
             priunat_memory_passed: false,
         };
         if region.saves.is_some() {
-            for (register, home) in region.saved_registers() {
+            region.saved_registers().for_each(|(register, home)| {
                 prologue.place(register, Place::Register(home));
                 prologue.next_free_gr += 1;
-            }
+            });
         }
         prologue
     }

@@ -69,7 +69,7 @@ impl<A: Allocator> StateStack<A> {
         self.labels.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, state: &FrameLayout) -> Result<(), Error> {
         // The new node takes over the top's use of the old one.
         self.top = self.node_on_top(state)?;
@@ -158,7 +158,7 @@ impl<A: Allocator> StateStack<A> {
     }
 
     /// Makes a node with one user, above the top of the stack.
-    #[inline]
+    #[inline(always)]
     fn node_on_top(&mut self, state: &FrameLayout) -> Result<usize, Error> {
         let top = self.links(self.top);
         let next = self.links(top.skip);

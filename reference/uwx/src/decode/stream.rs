@@ -6,8 +6,9 @@ use crate::record::parse::{self, Source};
 use crate::{ByteOrder, Error, InfoBlock, Target, Width};
 
 /// The descriptor area of an info block in the target.
-pub(super) struct Stream<'a, T> {
-    reader: Reader<'a, T>,
+pub(super) struct Stream<'a, 'b, T> {
+    /// Borrowed, so that refilling does not force the other fields out of machine registers.
+    pub reader: &'a mut Reader<'b, T>,
     /// The bytes that have been read and not used yet, the next one lowest.
     buffer: u64,
     buffered: u64,
@@ -18,7 +19,7 @@ pub(super) struct Stream<'a, T> {
 /// Reads consecutive words, and notes each as evidence.
 pub(super) struct Reader<'a, T> {
     pub target: &'a mut T,
-    pub evidence: &'a mut Evidence,
+    pub evidence: Evidence<'a>,
     width: Width,
     address: u64,
     /// How many more bytes may be read.
@@ -30,15 +31,26 @@ pub(super) struct Reader<'a, T> {
 /// For each kind of mark in a spill mask, how many of them lie before the wanted slot.
 pub(super) type MarkCounts = [u32; 4];
 
-impl<'a, T: Target> Stream<'a, T> {
+impl<'a, 'b, T> Stream<'a, 'b, T> {
+    #[inline(always)]
+    pub fn new(reader: &'a mut Reader<'b, T>, slot: u64) -> Self {
+        Self {
+            reader,
+            buffer: 0,
+            buffered: 0,
+            slot,
+        }
+    }
+}
+
+impl<'a, T: Target> Reader<'a, T> {
     /// Reads the header of `block`.
     #[inline(always)]
     pub fn open(
         target: &'a mut T,
-        evidence: &'a mut Evidence,
+        evidence: Evidence<'a>,
         order: ByteOrder,
         block: InfoBlock,
-        ip: u64,
     ) -> Result<Self, Error> {
         let InfoBlock { address, width, .. } = block;
         let mut reader = Reader {
@@ -56,20 +68,9 @@ impl<'a, T: Target> Stream<'a, T> {
         let length = Width::Bits32.truncate(Width::Bits64.value(header, order)) * width.bytes();
         reader.allowed = length.min(MAX_DESCRIPTOR_BYTES);
         reader.oversized = length > MAX_DESCRIPTOR_BYTES;
-        Ok(Self {
-            reader,
-            buffer: 0,
-            buffered: 0,
-            slot: block.slot(ip),
-        })
+        Ok(reader)
     }
 
-    pub fn reader(&mut self) -> &mut Reader<'a, T> {
-        &mut self.reader
-    }
-}
-
-impl<T: Target> Reader<'_, T> {
     #[inline(always)]
     fn word(&mut self) -> Result<u64, Error> {
         let address = self.address;
@@ -83,6 +84,7 @@ impl<T: Target> Reader<'_, T> {
     }
 
     /// The next bytes of the descriptor area and their number, which is zero at its end.
+    #[inline(never)]
     fn descriptors(&mut self) -> Result<(u64, u64), Error> {
         if self.allowed == 0 {
             return if self.oversized {
@@ -91,27 +93,32 @@ impl<T: Target> Reader<'_, T> {
                 Ok((0, 0))
             };
         }
-        let word = self.word().or_else(|error| {
-            if self.width == Width::Bits32 {
-                return Err(error);
-            }
-            // The second half may be what is unreadable, and may never be needed.
-            self.width = Width::Bits32;
-            self.evidence.spoil();
-            self.word()
-        })?;
+        let word = match self.word() {
+            Ok(word) => word,
+            Err(_) if self.width == Width::Bits64 => self.half_word()?,
+            Err(error) => return Err(error),
+        };
         self.allowed -= self.width.bytes();
         Ok((word, self.width.bytes()))
     }
+
+    /// Goes on in halves of words: the second may be what is unreadable, and never be needed.
+    #[cold]
+    fn half_word(&mut self) -> Result<u64, Error> {
+        self.width = Width::Bits32;
+        self.evidence.spoil();
+        self.word()
+    }
 }
 
-impl<T: Target> Source for Stream<'_, T> {
+impl<T: Target> Source for Stream<'_, '_, T> {
     type Error = Fault;
     type Mask = MarkCounts;
 
     #[inline(always)]
     fn next_byte(&mut self) -> Result<Option<u8>, Fault> {
         if self.buffered == 0 {
+            core::hint::cold_path();
             (self.buffer, self.buffered) = self.reader.descriptors()?;
             if self.buffered == 0 {
                 return Ok(None);
@@ -123,7 +130,7 @@ impl<T: Target> Source for Stream<'_, T> {
         Ok(Some(byte))
     }
 
-    #[inline]
+    #[inline(always)]
     fn spill_mask(&mut self, slots: u64) -> Result<MarkCounts, Fault> {
         // Once the region is over every save has happened, whatever the marks say.
         let passed = if self.slot < slots { self.slot } else { 0 };

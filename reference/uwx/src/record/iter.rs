@@ -103,11 +103,17 @@ impl<'a> Records<'a> {
 
     fn record(&mut self, first: u8) -> Result<Record<'a>, Malformed> {
         let source = &mut self.rest;
-        Ok(match self.region.filter(|_| !parse::is_header(first)) {
-            None => Record::Region(*self.region.insert(parse::region(first, source)?)),
-            Some(region) if region.is_body => Record::Body(parse::body_record(first, source)?),
-            Some(region) => Record::Prologue(parse::prologue_record(first, region.length, source)?),
-        })
+        match self.region.filter(|_| !parse::is_header(first)) {
+            None => Ok(Record::Region(
+                *self.region.insert(parse::region(first, source)?),
+            )),
+            Some(region) if region.is_body => {
+                parse::body_record(first, source, |record, _| Ok(Record::Body(record)))
+            }
+            Some(region) => parse::prologue_record(first, region.length, source, |record, _| {
+                Ok(Record::Prologue(record))
+            }),
+        }
     }
 }
 

@@ -52,7 +52,10 @@ impl Region {
     /// The registers that [`saves`](Self::saves) names, each with the register that holds it.
     #[inline]
     pub fn saved_registers(&self) -> impl Iterator<Item = (Register, Register)> + use<> {
-        let GrSaves { mask, first } = self.saves.unwrap_or_default();
+        let GrSaves {
+            mask,
+            first: mut next,
+        } = self.saves.unwrap_or_default();
         [
             (8, Register::RP),
             (4, Register::PFS),
@@ -61,8 +64,11 @@ impl Region {
         ]
         .into_iter()
         .filter(move |(bit, _)| mask & bit != 0)
-        .zip(0..)
-        .map(move |((_, register), n)| (register, Register::gr(first.wrapping_add(n))))
+        .map(move |(_, register)| {
+            let home = Register::gr(next);
+            next = next.wrapping_add(1);
+            (register, home)
+        })
     }
 }
 

@@ -65,80 +65,68 @@ pub(crate) fn region<S: Source>(first: u8, source: &mut S) -> Result<Region, S::
 }
 
 /// Reads the rest of the record that starts with `first`, in a prologue of `slots` slots.
+///
+/// The record goes to `then` rather than being returned. Once that is inlined in every arm,
+/// its own `match` folds away.
 #[inline(always)]
-pub(crate) fn prologue_record<S: Source>(
+pub(crate) fn prologue_record<S: Source, R>(
     first: u8,
     slots: u64,
     source: &mut S,
-) -> Result<PrologueRecord<S::Mask>, S::Error> {
+    then: impl FnOnce(PrologueRecord<S::Mask>, &mut S) -> Result<R, S::Error>,
+) -> Result<R, S::Error> {
     use PrologueRecord::*;
     let low = first & 0xf;
-    Ok(match first {
-        0x80..0xa0 => Spilled {
-            grs: None,
-            frs: None,
-            brs: Some(first & 0x1f),
-        },
-        0xa0..0xb0 => BrsInGrs(gr_saves(low, source.byte()?)),
-        0xb0..0xb8 => p3(gr_saves(low, source.byte()?))?,
-        0xb8 => SpillMask(source.spill_mask(slots)?),
+    let spilled = |grs, frs, brs| Spilled { grs, frs, brs };
+    match first {
+        0x80..0xa0 => then(spilled(None, None, Some(first & 0x1f)), source),
+        0xa0..0xb0 => then(BrsInGrs(gr_saves(low, source.byte()?)), source),
+        0xb0..0xb8 => then(p3(gr_saves(low, source.byte()?))?, source),
+        0xb8 => then(SpillMask(source.spill_mask(slots)?), source),
         0xb9 => {
             let masks = [0, source.byte()?, source.byte()?, source.byte()?];
             let frs = u32::from_be_bytes(masks) & 0xf_ffff;
-            Spilled {
-                grs: Some(masks[1] >> 4),
-                frs: Some(frs),
-                brs: None,
-            }
+            then(spilled(Some(masks[1] >> 4), Some(frs), None), source)
         }
-        0xc0..0xd0 => Spilled {
-            grs: None,
-            frs: Some(low.into()),
-            brs: None,
-        },
-        0xd0..0xe0 => Spilled {
-            grs: Some(low),
-            frs: None,
-            brs: None,
-        },
-        0xe0 => FixedFrame {
-            time: source.number()?,
-            size: source.number()?.wrapping_mul(16),
-        },
-        0xe1..0xf0 => p7(low, source.number()?)?,
-        0xf0 => p8(source.byte()?, source.number()?)?,
-        0xf1 => GrsInGrs(GrSaves {
-            mask: source.byte()? & 0xf,
-            first: source.byte()? & 0x7f,
-        }),
-        0xff => AbiFrame {
-            abi: source.byte()?,
-            context: source.byte()?,
-        },
-        _ => Move(x_record(first, source)?),
-    })
+        0xc0..0xd0 => then(spilled(None, Some(low.into()), None), source),
+        0xd0..0xe0 => then(spilled(Some(low), None, None), source),
+        0xe0 => {
+            let (time, size) = (source.number()?, source.number()?.wrapping_mul(16));
+            then(FixedFrame { time, size }, source)
+        }
+        0xe1..0xf0 => then(p7(low, source.number()?)?, source),
+        0xf0 => then(p8(source.byte()?, source.number()?)?, source),
+        0xf1 => {
+            let (mask, first) = (source.byte()? & 0xf, source.byte()? & 0x7f);
+            then(GrsInGrs(GrSaves { mask, first }), source)
+        }
+        0xff => {
+            let (abi, context) = (source.byte()?, source.byte()?);
+            then(AbiFrame { abi, context }, source)
+        }
+        _ => then(Move(x_record(first, source)?), source),
+    }
 }
 
-/// Reads the rest of the record that starts with `first`, in a body.
+/// Like [`prologue_record`], in a body.
 #[inline(always)]
-pub(crate) fn body_record<S: Source>(first: u8, source: &mut S) -> Result<BodyRecord, S::Error> {
+pub(crate) fn body_record<S: Source, R>(
+    first: u8,
+    source: &mut S,
+    then: impl FnOnce(BodyRecord, &mut S) -> Result<R, S::Error>,
+) -> Result<R, S::Error> {
     use BodyRecord::*;
     let low = u64::from(first & 0x1f);
-    Ok(match first {
-        0x80..0xa0 => Label(low),
-        0xa0..0xc0 => Copy(low),
-        0xc0..0xe0 => Epilogue {
-            time: source.number()?,
-            count: low,
-        },
-        0xe0 => Epilogue {
-            time: source.number()?,
-            count: source.number()?,
-        },
-        0xf0 => Label(source.number()?),
-        0xf8 => Copy(source.number()?),
-        _ => Move(x_record(first, source)?),
-    })
+    let epilogue = |time, count| Epilogue { time, count };
+    match first {
+        0x80..0xa0 => then(Label(low), source),
+        0xa0..0xc0 => then(Copy(low), source),
+        0xc0..0xe0 => then(epilogue(source.number()?, low), source),
+        0xe0 => then(epilogue(source.number()?, source.number()?), source),
+        0xf0 => then(Label(source.number()?), source),
+        0xf8 => then(Copy(source.number()?), source),
+        _ => then(Move(x_record(first, source)?), source),
+    }
 }
 
 /// Splits the layout `mmmm mggggggg`, whose mask spills into the second byte.
@@ -210,7 +198,7 @@ fn p7<M>(subtype: u8, operand: u64) -> Result<PrologueRecord<M>, Malformed> {
     })
 }
 
-#[inline]
+#[inline(always)]
 fn p8<M>(subtype: u8, operand: u64) -> Result<PrologueRecord<M>, Malformed> {
     use PrologueRecord::*;
     let register = match subtype {
@@ -229,8 +217,9 @@ fn p8<M>(subtype: u8, operand: u64) -> Result<PrologueRecord<M>, Malformed> {
     })
 }
 
-#[cold]
+#[inline(always)]
 fn x_record<S: Source>(first: u8, source: &mut S) -> Result<Move, S::Error> {
+    core::hint::cold_path();
     let guard = match first {
         0xf9 | 0xfa => None,
         0xfb | 0xfc => Some(source.byte()?),

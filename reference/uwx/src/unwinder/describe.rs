@@ -1,12 +1,17 @@
 //! Finds out how the current frame is unwound: asks the target, then the cache, then the decoder.
 
 use super::Unwinder;
-use crate::cache::{Key, Origin, Rule};
+use crate::cache::{Key, Rule};
 use crate::decode::Request;
-use crate::names::Name;
+use crate::frame::Frame;
+use crate::names::{Name, Names};
 use crate::register::Tracked;
-use crate::{Answer, Error, FrameLayout, Query, Register, Target, Unwind};
+use crate::{
+    Answer, Error, FrameLayout, InfoBlock, Query, Register, SymbolInfo, Table, Target, Unwind,
+    search,
+};
 use allocator_api2::alloc::Allocator;
+use core::hint::cold_path;
 
 /// What is known about the code of the current frame, besides how it is unwound.
 #[derive(Clone, Copy)]
@@ -29,11 +34,25 @@ impl Code {
     };
 }
 
-/// What is left of an answer once it has been released.
-enum Found {
-    Data(Origin),
-    Rule(Rule),
-    Remap(u64),
+/// Takes from an answer what it says besides how to unwind.
+#[inline(always)]
+fn learn(
+    frame: &mut Frame,
+    names: &mut Names<impl Allocator + Clone>,
+    ip: u64,
+    gp: Option<u64>,
+    symbol: SymbolInfo<'_>,
+) -> Code {
+    if let Some(gp) = gp {
+        frame.hold(Tracked::GP, gp);
+    }
+    Code {
+        ip,
+        function_start: symbol.function_start,
+        text_base: symbol.text_base.unwrap_or(0),
+        module: names.update(Name::Unknown, symbol.module),
+        function: names.update(Name::Unknown, symbol.function),
+    }
 }
 
 impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
@@ -48,7 +67,7 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
         }
         self.abi_code = 0;
         let names = self.names.used;
-        match self.find_rule() {
+        match self.find_rule(self.frame.value(Tracked::IP), false) {
             Ok(rule) => Ok(*self.rule.insert(rule)),
             Err(error) => {
                 self.names.used = names;
@@ -61,89 +80,101 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     }
 
     #[inline(always)]
-    fn find_rule(&mut self) -> Result<Rule, Error> {
-        let mut query = Query {
-            ip: self.frame.value(Tracked::IP),
+    fn find_rule(&mut self, ip: u64, remapped: bool) -> Result<Rule, Error> {
+        let query = Query {
+            ip,
             predicates: self.frame.held_value(Tracked::PREDS),
-            remapped: false,
+            remapped,
         };
-        let origin = loop {
-            let found = self.look_up(query);
-            self.target.release_answer();
-            match found? {
-                Found::Data(origin) => break origin,
-                Found::Rule(rule) => return Ok(rule),
-                Found::Remap(_) if query.remapped => return Err(Error::LookupFailed(query.ip)),
-                Found::Remap(ip) => {
-                    query = Query {
-                        ip,
-                        remapped: true,
-                        ..query
-                    }
+        let Answer { unwind, gp, symbol } = match self.target.look_up(query) {
+            Ok(answer) => answer,
+            Err(error) => {
+                self.target.release_answer();
+                return Err(error);
+            }
+        };
+        let (frame, names) = (&mut self.frame, &mut self.names);
+        let rule = match unwind {
+            Unwind::Table(table) => {
+                self.code = Code {
+                    text_base: table.text_base,
+                    ..learn(frame, names, ip, gp, symbol)
+                };
+                if let Some(rule) = self.cached_rule(Key::of_table(ip, table)) {
+                    self.target.release_answer();
+                    return Ok(rule);
                 }
+                self.search(ip, table)
+            }
+            Unwind::InfoBlock(block) => {
+                cold_path();
+                self.code = learn(frame, names, ip, gp, symbol);
+                let key = Key::of_block(ip, block);
+                self.cached_rule(key)
+                    .map_or_else(|| self.decode(&key, None, block), Ok)
+            }
+            Unwind::Layout(layout) => {
+                cold_path();
+                self.code = learn(frame, names, ip, gp, symbol);
+                Ok(self.cache.compile(layout))
+            }
+            Unwind::AbiFrame(code) => {
+                cold_path();
+                self.code = learn(frame, names, ip, gp, symbol);
+                Err(Error::AbiFrame(code))
+            }
+            Unwind::Remap(_) if remapped => Err(Error::LookupFailed(ip)),
+            Unwind::Remap(ip) => {
+                self.target.release_answer();
+                return self.find_remapped_rule(ip);
             }
         };
-        let key = Key {
-            ip: query.ip,
-            origin,
-            order: self.frame.order,
-        };
-        match self.cache.get(&key, &mut self.target) {
-            Some((rule, function_start)) => {
-                self.code.function_start = Some(function_start);
-                Ok(rule)
-            }
-            None => self.decode(key),
-        }
+        self.target.release_answer();
+        rule
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn find_remapped_rule(&mut self, ip: u64) -> Result<Rule, Error> {
+        self.find_rule(ip, true)
     }
 
     #[inline(always)]
-    fn look_up(&mut self, query: Query) -> Result<Found, Error> {
-        let Answer { unwind, gp, symbol } = self.target.look_up(query)?;
-        if let Some(gp) = gp {
-            self.frame.hold(Tracked::GP, gp);
-        }
-        self.code = Code {
-            ip: query.ip,
-            function_start: symbol.function_start,
-            text_base: symbol.text_base.unwrap_or(0),
-            module: self.names.update(Name::Unknown, symbol.module),
-            function: self.names.update(Name::Unknown, symbol.function),
-        };
-        Ok(match unwind {
-            Unwind::Table(table) => {
-                self.code.text_base = table.text_base;
-                Found::Data(Origin::Table(table))
-            }
-            Unwind::InfoBlock(block) => Found::Data(Origin::InfoBlock(block)),
-            Unwind::Layout(layout) => Found::Rule(self.cache.compile(layout)),
-            Unwind::AbiFrame(code) => return Err(Error::AbiFrame(code)),
-            Unwind::Remap(ip) => Found::Remap(ip),
-        })
+    fn cached_rule(&mut self, key: Key) -> Option<Rule> {
+        let (rule, function_start) = self.cache.get(&key, &mut self.target)?;
+        self.code.function_start = Some(function_start);
+        Some(rule)
     }
 
     #[inline(never)]
-    fn decode(&mut self, key: Key) -> Result<Rule, Error> {
-        let Key { ip, origin, order } = key;
-        let (block, entry) = match origin {
-            Origin::InfoBlock(block) => (block, None),
-            Origin::Table(table) => match table.search(&mut self.target, order, ip)? {
-                Some(entry) => (entry.block, Some((entry.address, entry.words))),
-                None => return Ok(self.cache.compile(&FrameLayout::LEAF)),
-            },
+    fn search(&mut self, ip: u64, table: Table) -> Result<Rule, Error> {
+        let order = self.frame.order;
+        let Some(entry) = self.searcher.search(&mut self.target, table, order, ip)? else {
+            return Ok(self.cache.compile(&FrameLayout::LEAF));
         };
+        self.decode(&Key::of_table(ip, table), Some(&entry), entry.block)
+    }
+
+    #[inline(never)]
+    fn decode(
+        &mut self,
+        key: &Key,
+        entry: Option<&search::Entry>,
+        block: InfoBlock,
+    ) -> Result<Rule, Error> {
         self.code.function_start = Some(block.function_start);
-        self.evidence.restart(entry);
-        let predicates = |target: &mut T| self.frame.word(target, Register::PREDS);
         let request = Request {
             block,
-            order,
-            ip,
-            predicates,
+            order: self.frame.order,
+            ip: key.ip,
+            predicates: |target: &mut T| self.frame.word(target, Register::PREDS),
         };
-        let layout = self
-            .decoder
-            .decode(&mut self.target, &mut self.evidence, request)?;
-        Ok(self.cache.insert(&key, block, &self.evidence, layout))
+        self.cache.insert(
+            *key,
+            entry,
+            block,
+            #[inline(always)]
+            |evidence| self.decoder.decode(&mut self.target, evidence, request),
+        )
     }
 }

@@ -4,15 +4,16 @@ mod describe;
 mod step;
 mod symbols;
 
-use crate::cache::{Cache, Evidence, Rule};
+use crate::cache::{Cache, Rule};
 use crate::decode::Decoder;
 use crate::frame::Frame;
 use crate::names::Names;
 use crate::register::{Class, PerRegister, Set, Tracked};
+use crate::search::Searcher;
 use crate::{ByteOrder, CachePolicy, Context, Error, Location, Register, Target};
 use allocator_api2::alloc::{Allocator, Global};
 use describe::Code;
-use step::Fetched;
+use step::Pending;
 pub use step::Step;
 pub use symbols::{FrameSymbol, Module};
 
@@ -34,10 +35,9 @@ pub struct Unwinder<T, A: Allocator = Global> {
     allow_stale_scratch: bool,
     names: Names<A>,
     cache: Cache<A>,
+    searcher: Searcher,
     decoder: Decoder<A>,
-    evidence: Evidence,
-    /// The caller's registers, until a step has them all.
-    fetched: PerRegister<Fetched>,
+    pending: PerRegister<Pending>,
 }
 
 impl<T: Target> Unwinder<T> {
@@ -61,9 +61,9 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
             allow_stale_scratch: false,
             names: Names::new(allocator.clone()),
             cache: Cache::new(allocator.clone())?,
+            searcher: Searcher::NEW,
             decoder: Decoder::new(allocator)?,
-            evidence: Evidence::EMPTY,
-            fetched: PerRegister::filled(Fetched::NOTHING),
+            pending: PerRegister::filled(Pending::NOTHING),
         })
     }
 
@@ -80,7 +80,10 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
 
     /// Changes the byte order of the target.
     pub fn set_byte_order(&mut self, order: ByteOrder) {
-        self.frame.order = order;
+        if self.frame.order != order {
+            self.frame.order = order;
+            self.cache.forget();
+        }
     }
 
     /// Makes steps leave floating-point registers alone, and read none of their save slots,
@@ -122,14 +125,21 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     /// frame whose unwind information was needed.
     #[inline(always)]
     pub fn register(&mut self, register: Register) -> Result<u64, Error> {
-        if register.is_float() {
-            return Err(Error::BadRegister(register));
+        match Tracked::of(register).and_then(|tracked| self.frame.held_value(tracked)) {
+            _ if register.is_float() => Err(Error::BadRegister(register)),
+            Some(value) => Ok(value),
+            None => self.register_not_held(register),
         }
+    }
+
+    #[inline(never)]
+    fn register_not_held(&mut self, register: Register) -> Result<u64, Error> {
         self.prepare(register)?;
         self.frame.word(&mut self.target, register)
     }
 
     /// Reads a floating-point register of the current frame, in spill format.
+    #[inline(never)]
     pub fn float_register(&mut self, register: Register) -> Result<[u64; 2], Error> {
         if !register.is_float() {
             return Err(Error::BadRegister(register));
@@ -170,9 +180,11 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
 
     /// Sets one of f2-f5 and f16-f31 in the current frame.
     pub fn set_float_register(&mut self, register: Register, value: [u64; 2]) -> Result<(), Error> {
-        let tracked = Tracked::of(register).filter(|_| register.is_float());
-        self.frame
-            .hold_words(tracked.ok_or(Error::BadRegister(register))?, value);
+        let tracked = Tracked::of(register)
+            .filter(|_| register.is_float())
+            .ok_or(Error::BadRegister(register))?;
+        self.frame.hold(tracked, value[0]);
+        self.frame.write_second_word(tracked, value[1]);
         self.ignored = Set::EMPTY;
         Ok(())
     }
@@ -183,22 +195,16 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     }
 
     /// Makes sure that the frame can answer for `register`.
-    #[inline(always)]
     fn prepare(&mut self, register: Register) -> Result<(), Error> {
         match register.class() {
             Class::Tracked(tracked) if !self.frame.holds(Set::MARKERS.within(Set::of(tracked))) => {
-                self.resolve_markers_for_client()
+                self.resolve_markers()
             }
             Class::Scratch if self.in_caller && !self.allow_stale_scratch => {
                 Err(Error::Scratch(register))
             }
             _ => Ok(()),
         }
-    }
-
-    #[inline(never)]
-    fn resolve_markers_for_client(&mut self) -> Result<(), Error> {
-        self.resolve_markers().map(drop)
     }
 
     #[inline]

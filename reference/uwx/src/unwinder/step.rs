@@ -1,8 +1,9 @@
 //! Applies a frame's rule to its registers, which gives those of its caller.
 
 use super::Unwinder;
-use crate::backing_store::{callers_bsp, nat_bit};
+use crate::backing_store::nat_bit;
 use crate::cache::Rule;
+use crate::frame::{Fetched, Markers};
 use crate::register::{Set, Tracked};
 use crate::{Error, Location, Place, Target};
 use allocator_api2::alloc::Allocator;
@@ -17,122 +18,138 @@ pub enum Step {
     Bottom,
 }
 
-/// The caller's value of a register.
+/// The caller's value of a register other than a marker, until a step has them all.
 #[derive(Clone, Copy)]
-pub(super) struct Fetched {
-    words: [u64; 2],
-    location: Location,
+pub(super) struct Pending {
+    first: Fetched,
+    /// The other half of a floating-point register.
+    second_word: u64,
 }
 
-impl Fetched {
+impl Pending {
     pub const NOTHING: Self = Self {
-        words: [0; 2],
-        location: Location::Nowhere,
+        first: Fetched {
+            word: 0,
+            location: Location::Nowhere,
+        },
+        second_word: 0,
     };
 }
 
-/// The registers of the caller that the markers become.
-const RENAMED: [(Tracked, Tracked); 4] = [
-    (Tracked::IP, Tracked::RP),
-    (Tracked::SP, Tracked::PSP),
-    (Tracked::CFM, Tracked::PFS),
-    (Tracked::AR_PFS, Tracked::PFS),
-];
-
 impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     /// Moves to the caller's frame. Unless that is the outcome, the current frame stays as it is.
-    #[inline]
+    ///
+    /// A function may be called with a link other than b0, and so leave b0 alone. Hence a step,
+    /// unlike [`register`](Self::register), believes unwind data that has the return address
+    /// of a caller's frame in a scratch register.
+    #[inline(always)]
     pub fn step(&mut self) -> Result<Step, Error> {
-        let rule = match self.rule {
-            Some(rule) if self.frame.holds(Set::MARKERS) => rule,
-            _ => self.resolve_markers()?,
+        let (rule, markers) = match self.rule {
+            Some(rule) if self.frame.holds(Set::MARKERS) => (rule, self.held_markers()),
+            _ => self.fetch_markers()?,
         };
-        if self.frame.value(Tracked::RP) == 0 {
+        if markers.rp.word == 0 {
+            self.hold_markers(markers);
             return Ok(Step::Bottom);
         }
-        self.restore(rule)?;
-
-        let frame = &mut self.frame;
-        for (register, marker) in RENAMED {
-            frame.hold(register, frame.value(marker));
-            frame.set_location(register, frame.tracked_location(marker));
+        // Only floating-point registers are ever ignored, and their places come last.
+        let others = rule.fetched.without(self.ignored);
+        if !others.is_empty() {
+            self.restore(rule, others)
+                .inspect_err(|_| self.hold_markers(markers))?;
         }
-        frame.hold(
-            Tracked::BSP,
-            callers_bsp(frame.value(Tracked::BSP), frame.value(Tracked::CFM)),
-        );
-        frame.forget(Set::MARKERS);
+
+        self.frame.return_to(markers);
         self.in_caller = true;
         self.leave_frame();
         Ok(Step::Caller)
     }
 
-    /// Fetches and holds PSP, RP and PFS, and returns the frame's rule.
     #[inline(always)]
-    pub(super) fn resolve_markers(&mut self) -> Result<Rule, Error> {
+    fn held_markers(&self) -> Markers {
+        Markers {
+            rp: self.frame.fetched(Tracked::RP),
+            psp: self.frame.fetched(Tracked::PSP),
+            pfs: self.frame.fetched(Tracked::PFS),
+        }
+    }
+
+    #[inline(always)]
+    fn hold_markers(&mut self, Markers { rp, psp, pfs }: Markers) {
+        self.frame.hold_fetched(Tracked::RP, rp);
+        self.frame.hold_fetched(Tracked::PSP, psp);
+        self.frame.hold_fetched(Tracked::PFS, pfs);
+    }
+
+    /// Fetches and holds the markers.
+    pub(super) fn resolve_markers(&mut self) -> Result<(), Error> {
+        let (_, markers) = self.fetch_markers()?;
+        self.hold_markers(markers);
+        Ok(())
+    }
+
+    /// Fetches the markers. If one fails, those before it are held.
+    #[inline(always)]
+    fn fetch_markers(&mut self) -> Result<(Rule, Markers), Error> {
         if !self.frame.holds(Set::CONTEXT) {
             return Err(Error::NoContext);
         }
         let rule = self.describe()?;
-        let (&[rp, psp, pfs], _) = self.cache.places(rule);
-        // PSP comes first, since the other places may be relative to it.
-        self.resolve_marker(Tracked::PSP, psp)?;
-        self.resolve_marker(Tracked::RP, rp)?;
-        self.resolve_marker(Tracked::PFS, pfs)?;
-        Ok(rule)
-    }
-
-    #[inline(always)]
-    fn resolve_marker(&mut self, marker: Tracked, place: Place) -> Result<(), Error> {
-        let (value, location) = self.frame.fetch(&mut self.target, place)?;
-        self.frame.hold(marker, value);
-        self.frame.set_location(marker, location);
-        Ok(())
-    }
-
-    /// Restores all but the markers. Every read sees the old frame, and a failure leaves it so.
-    #[inline(always)]
-    fn restore(&mut self, rule: Rule) -> Result<(), Error> {
-        // Only floating-point registers are ever ignored, and their places come last.
-        let registers = rule.fetched.without(self.ignored);
-        if registers.is_empty() {
-            return Ok(());
-        }
-        let (_, places) = self.cache.places(rule);
+        let ([rp, psp, pfs], _) = self.cache.places(rule);
         let (frame, target) = (&mut self.frame, &mut self.target);
+        let psp = frame.fetch(target, *psp)?;
+        frame.write_psp(psp.word);
+        let rp = frame
+            .fetch(target, *rp)
+            .inspect_err(|_| frame.hold_fetched(Tracked::PSP, psp))?;
+        let pfs = frame.fetch(target, *pfs).inspect_err(|_| {
+            frame.hold_fetched(Tracked::PSP, psp);
+            frame.hold_fetched(Tracked::RP, rp);
+        })?;
+        Ok((rule, Markers { rp, psp, pfs }))
+    }
+
+    /// Restores `registers`. Every read sees the old frame, and a failure leaves it so.
+    #[inline(never)]
+    fn restore(&mut self, rule: Rule, registers: Set) -> Result<(), Error> {
+        let (_, places) = self.cache.places(rule);
+        let (frame, target, pending) = (&mut self.frame, &mut self.target, &mut self.pending);
         let (mut nat_mask, mut nats) = (0, 0);
         for (register, &place) in registers.zip(places) {
-            let (words, location) = if Set::FRS.contains(register) {
-                frame.fetch_float(target, place)?
+            if Set::FRS.contains(register) {
+                let ([word, second_word], location) = frame.fetch_float(target, place)?;
+                let first = Fetched { word, location };
+                pending[register] = Pending { first, second_word };
             } else {
-                frame
-                    .fetch(target, place)
-                    .map(|(word, location)| ([word, 0], location))?
-            };
-            self.fetched[register] = Fetched { words, location };
+                pending[register].first = frame.fetch(target, place)?;
+            }
             if let Some(mask) = register.nat_mask() {
                 let nat = match place {
                     Place::Register(home) => frame.nat(target, home).unwrap_or(false),
                     // `PRIUNAT` has a lower index, so it has been fetched by now.
-                    _ => nat_bit(
-                        self.fetched[Tracked::PRIUNAT].words[0],
-                        frame.address(place),
-                    ),
+                    _ => nat_bit(pending[Tracked::PRIUNAT].first.word, frame.address(place)),
                 };
                 nat_mask += mask;
                 nats += mask * u64::from(nat);
             }
         }
 
+        let mut written = Set::EMPTY;
         for register in registers {
-            let Fetched { words, location } = self.fetched[register];
-            if register != Tracked::PRIUNAT {
-                frame.hold_words(register, words);
-            }
-            if register != Tracked::BSP {
-                frame.set_location(register, location);
+            let Pending { first, second_word } = pending[register];
+            match register {
+                // The word only supplied NaT bits.
+                Tracked::PRIUNAT => frame.set_location(register, first.location),
+                // The caller's BSP is computed from this, and so lives nowhere else.
+                Tracked::BSP => frame.hold(register, first.word),
+                _ => {
+                    frame.write(register, first);
+                    frame.write_second_word(register, second_word);
+                    written.insert(register);
+                }
             }
         }
+        frame.commit(written);
         frame.restore_nats(nat_mask, nats);
         Ok(())
     }
