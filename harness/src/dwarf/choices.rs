@@ -23,6 +23,12 @@ macro_rules! choices {
             }
 
             fn print(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(out, "{self}")
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
                 out.write_str(match self {
                     $(Self::$variant => $word,)*
                 })
@@ -74,8 +80,6 @@ choices! {
         ChangedResult = "changed_result",
         /// A callback or a result had a null pointer in place of a variable or of data.
         NullPointer = "null_pointer",
-        /// The callback's symbol was not 0 beforehand.
-        StaleSymbol = "stale_symbol",
         /// An error had no function name, a libelf error, or a message before it was asked for.
         MalformedError = "malformed_error",
         /// The handler that a call gave back was never installed.

@@ -222,6 +222,17 @@ impl Flags {
         self.symbolic() || self.address_size() == 4 || !narrow
     }
 
+    /// The name of each flag after the prefix, and then the bits that have no name.
+    pub(super) fn terms(self, prefix: &str) -> Vec<String> {
+        let (mut terms, mut unnamed) = (Vec::new(), self.0);
+        for &(name, flag) in Self::NAMED.iter().filter(|(_, flag)| self.has(*flag)) {
+            terms.push(format!("{prefix}{name}"));
+            unnamed &= !flag.0;
+        }
+        terms.extend((unnamed != 0).then(|| format!("{unnamed:#x}")));
+        terms
+    }
+
     fn parse_one(word: &str, scope: &Scope) -> Result<Self, String> {
         if !word.starts_with(char::is_alphabetic) {
             return u64::parse(word, scope).map(Self);
@@ -251,13 +262,7 @@ impl Argument for Flags {
     }
 
     fn print(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut words, mut unnamed) = (Vec::new(), self.0);
-        for &(name, flag) in Self::NAMED.iter().filter(|(_, flag)| self.has(*flag)) {
-            words.push(name.to_owned());
-            unnamed &= !flag.0;
-        }
-        words.extend((unnamed != 0).then(|| format!("{unnamed:#x}")));
-        write!(out, "[{}]", words.join(" "))
+        write!(out, "[{}]", self.terms("").join(" "))
     }
 }
 

@@ -16,6 +16,7 @@ pub mod meaning;
 mod object;
 mod operands;
 mod prototypes;
+mod reproducer;
 pub mod tree;
 
 use arbitrary::Unstructured;
@@ -93,6 +94,10 @@ impl Api for Dwarf {
 
     fn judge(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Verdict {
         judge::judge(scenario, transcript)
+    }
+
+    fn reproducer(scenario: &Scenario<Self>, expected: &Transcript<Self>) -> String {
+        reproducer::reproducer(scenario, expected)
     }
 
     fn import(

@@ -165,9 +165,6 @@ unsafe extern "C" fn on_section<S: Symbol>(
             mailbox.reenter,
         )
     });
-    if symbol.bits() != 0 {
-        breach(Breach::StaleSymbol);
-    }
     *symbol = stored.map_or(*symbol, S::from_bits);
     // Only the result says whether the callback failed.
     *error = 1;

@@ -175,9 +175,14 @@ impl Pass<'_> {
         self.refusal("foreign-handle", foreign && !careful)
     }
 
+    /// Whether a defect that applies is triggered, so that the call has to be changed.
+    fn corrects(&mut self, name: &str, triggered: bool) -> bool {
+        triggered && self.filters.catch(name)
+    }
+
     /// Drops a call that is valid, if it triggers a defect that applies.
     fn defect(&mut self, name: &str, triggered: bool) -> Flow {
-        match triggered && self.filters.catch(name) {
+        match self.corrects(name, triggered) {
             true => Err(Stop::Dropped),
             false => Ok(()),
         }

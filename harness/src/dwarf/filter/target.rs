@@ -52,7 +52,7 @@ impl Pass<'_> {
         ];
         let mut defects = defects.into_iter();
         if !flags.symbolic()
-            && defects.any(|(name, triggered)| self.defect(name, triggered).is_err())
+            && defects.any(|(name, triggered)| self.corrects(name, triggered))
         {
             *flags = Flags(flags.0 & !Flags::STREAM_RELOCATIONS.0) | Flags::SYMBOLIC_RELOCATIONS;
         }

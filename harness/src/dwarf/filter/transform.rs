@@ -56,10 +56,8 @@ impl Pass<'_> {
                 finish,
                 ..
             } => self.transform().map(|()| {
-                *reenter &= self.defect("call-after-transform", *reenter).is_ok();
-                *finish &= self
-                    .defect("length-pair-abort", *finish && length_pair)
-                    .is_ok();
+                *reenter &= !self.corrects("call-after-transform", *reenter);
+                *finish &= !self.corrects("length-pair-abort", *finish && length_pair);
                 self.section_symbols(symbols);
                 self.producer().unit.failed = indices.iter().any(|&index| index < 0);
             }),
@@ -137,16 +135,17 @@ impl Pass<'_> {
             ..
         } = self.producer();
         for (nth, symbol) in symbols.iter_mut().enumerate() {
+            if self.corrects("section-symbol-stale", narrow_symbols && symbol.is_none()) {
+                *symbol = Some(0);
+            }
             let given = symbol.unwrap_or(0);
             let stored = if narrow_symbols {
                 given as i32 as u64
             } else {
                 given
             };
-            if self.defect("section-symbol-zero", stored == 0).is_err()
-                || self
-                    .defect("reloc-symbol-truncated", stored > flags.highest_symbol())
-                    .is_err()
+            if self.corrects("section-symbol-zero", stored == 0)
+                || self.corrects("reloc-symbol-truncated", stored > flags.highest_symbol())
             {
                 *symbol = section_symbol(&[], nth);
             }
