@@ -42,7 +42,9 @@ struct Mailbox {
     indices: Vec<i32>,
     symbols: Vec<Option<u64>>,
     reenter: Option<(NewDie, c::Dwarf_P_Debug)>,
-    /// The name of each section so far.
+    /// How many times the callback has been called.
+    sections: usize,
+    /// The names that it was given.
     names: Vec<Lasting>,
     notices: Vec<Notice>,
 }
@@ -155,12 +157,16 @@ unsafe extern "C" fn on_section<S: Symbol>(
     // SAFETY: by the contract above.
     let text: CString = unsafe { CStr::from_ptr(name) }.into();
     let (index, stored, reenter) = MAILBOX.with_borrow_mut(|mailbox| {
-        let nth = mailbox.names.len();
-        mailbox
-            .names
-            .push(Lasting::Bytes(name.cast(), text.as_bytes_with_nul().into()));
+        let nth = mailbox.sections;
+        let index = section_index(&mailbox.indices, nth);
+        mailbox.sections += 1;
+        // The name of a section that is refused may go with it.
+        if index >= 0 {
+            let name = Lasting::Bytes(name.cast(), text.as_bytes_with_nul().into());
+            mailbox.names.push(name);
+        }
         (
-            section_index(&mailbox.indices, nth),
+            index,
             section_symbol(&mailbox.symbols, nth),
             mailbox.reenter,
         )

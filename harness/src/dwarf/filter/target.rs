@@ -51,9 +51,7 @@ impl Pass<'_> {
             ("reloc-rel-for-rela-isa", !uses_rel && !wide),
         ];
         let mut defects = defects.into_iter();
-        if !flags.symbolic()
-            && defects.any(|(name, triggered)| self.corrects(name, triggered))
-        {
+        if !flags.symbolic() && defects.any(|(name, triggered)| self.corrects(name, triggered)) {
             *flags = Flags(flags.0 & !Flags::STREAM_RELOCATIONS.0) | Flags::SYMBOLIC_RELOCATIONS;
         }
         isa

@@ -43,7 +43,8 @@ spellings! {
 
 impl<K: Kind> Spell for Ref<K> {
     fn spell(&self, variables: &Variables) -> String {
-        self.and_then(|handle| variables.name(handle)).unwrap_or("NULL".into())
+        self.and_then(|handle| variables.name(handle))
+            .unwrap_or("NULL".into())
     }
 }
 

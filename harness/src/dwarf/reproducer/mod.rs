@@ -61,7 +61,12 @@ pub(super) fn reproducer(scenario: &Scenario<Dwarf>, expected: &Transcript<Dwarf
         program.call(index, call, &expected.events_of(index).collect::<Vec<_>>());
     }
     let clean_up: Vec<_> = expected.events_of(calls.len()).collect();
-    for (dbg, events) in program.variables.unfinished().into_iter().zip(by_call(&clean_up)) {
+    for (dbg, events) in program
+        .variables
+        .unfinished()
+        .into_iter()
+        .zip(by_call(&clean_up))
+    {
         program.finish(Some(dbg), events);
     }
     program.text()
@@ -122,48 +127,132 @@ impl Program {
 
     fn call(&mut self, index: usize, call: &Call, events: &[&Event]) {
         let code = match call {
-            Call::ProducerInit { flags, handler, errarg, callback, dbg }
-            | Call::ProducerInitB { flags, handler, errarg, callback, dbg } => {
-                let suffix = if matches!(call, Call::ProducerInit { .. }) { "" } else { "_b" };
-                let callback = if *callback { format!("on_section{suffix}") } else { "NULL".into() };
+            Call::ProducerInit {
+                flags,
+                handler,
+                errarg,
+                callback,
+                dbg,
+            }
+            | Call::ProducerInitB {
+                flags,
+                handler,
+                errarg,
+                callback,
+                dbg,
+            } => {
+                let suffix = if matches!(call, Call::ProducerInit { .. }) {
+                    ""
+                } else {
+                    "_b"
+                };
+                let callback = if *callback {
+                    format!("on_section{suffix}")
+                } else {
+                    "NULL".into()
+                };
                 self.parts.extend(handler.map(|_| Part::Handlers));
                 format!(
                     "handle({}dwarf_producer_init{suffix}({}, {callback}, {}, {}, err))",
-                    self.store_producer(*dbg, events), spell!(self, flags), spell!(self, handler), opaque(*errarg)
+                    self.store_producer(*dbg, events),
+                    spell!(self, flags),
+                    spell!(self, handler),
+                    opaque(*errarg)
                 )
             }
             Call::ProducerFinish { dbg } => return self.finish(*dbg, events),
-            Call::Transform { dbg, indices, symbols, reenter, finish, .. } => {
+            Call::Transform {
+                dbg,
+                indices,
+                symbols,
+                reenter,
+                finish,
+                ..
+            } => {
                 self.answers(indices, symbols);
                 self.steps.extend(reenter.then(|| "reenter = 1;".into()));
-                dbg.filter(|_| !finish).inspect(|&dbg| self.variables.abandon(dbg));
+                dbg.filter(|_| !finish)
+                    .inspect(|&dbg| self.variables.abandon(dbg));
                 return self.transform(*dbg, events);
             }
-            Call::GetSectionBytes { dbg, ignored, index, length } => {
-                self.using(Part::Results, "section", spell!(self, dbg, ignored, index, length))
-            }
+            Call::GetSectionBytes {
+                dbg,
+                ignored,
+                index,
+                length,
+            } => self.using(
+                Part::Results,
+                "section",
+                spell!(self, dbg, ignored, index, length),
+            ),
             Call::ResetSectionBytes { dbg } => {
-                format!("(dwarf_reset_section_bytes({}), settle())", spell!(self, dbg))
+                format!(
+                    "(dwarf_reset_section_bytes({}), settle())",
+                    spell!(self, dbg)
+                )
             }
-            Call::GetRelocationInfoCount { dbg, count, version } => {
-                self.using(Part::Results, "relocation_count", spell!(self, dbg, count, version))
+            Call::GetRelocationInfoCount {
+                dbg,
+                count,
+                version,
+            } => self.using(
+                Part::Results,
+                "relocation_count",
+                spell!(self, dbg, count, version),
+            ),
+            Call::GetRelocationInfo {
+                dbg,
+                index,
+                link,
+                count,
+                entries,
+            } => self.using(
+                Part::Results,
+                "relocations",
+                spell!(self, dbg, index, link, count, entries),
+            ),
+            Call::ExprIntoBlock { expr, length } => {
+                self.using(Part::Results, "block", spell!(self, expr, length))
             }
-            Call::GetRelocationInfo { dbg, index, link, count, entries } => {
-                self.using(Part::Results, "relocations", spell!(self, dbg, index, link, count, entries))
-            }
-            Call::ExprIntoBlock { expr, length } => self.using(Part::Results, "block", spell!(self, expr, length)),
-            Call::AddFrameCie { dbg, code_align, data_align, return_register, augmentation, instructions, stray_length } => {
+            Call::AddFrameCie {
+                dbg,
+                code_align,
+                data_align,
+                return_register,
+                augmentation,
+                instructions,
+                stray_length,
+            } => {
                 let code = match instructions {
-                    Some(code) => format!("bytes({0}, {1}), {1}", string_literal(&code.0), code.0.len()),
+                    Some(code) => format!(
+                        "bytes({0}, {1}), {1}",
+                        string_literal(&code.0),
+                        code.0.len()
+                    ),
                     None => format!("NULL, {}", spell!(self, stray_length)),
                 };
-                let first = spell!(self, dbg, augmentation, code_align, data_align.cast_unsigned(), return_register);
+                let first = spell!(
+                    self,
+                    dbg,
+                    augmentation,
+                    code_align,
+                    data_align.cast_unsigned(),
+                    return_register
+                );
                 format!("number(dwarf_add_frame_cie({first}, {code}, err))")
             }
-            Call::Errmsg { code, function, line } => {
+            Call::Errmsg {
+                code,
+                function,
+                line,
+            } => {
                 let error = code.map_or("NULL".into(), |code| {
                     let function = string_literal(function.as_bytes());
-                    format!("&(Dwarf_Error){{{}, 0, {function}, {}, \"\"}}", spell!(self, code.0), spell!(self, line))
+                    format!(
+                        "&(Dwarf_Error){{{}, 0, {function}, {}, \"\"}}",
+                        spell!(self, code.0),
+                        spell!(self, line)
+                    )
                 });
                 self.using(Part::Handlers, "message", error)
             }
@@ -172,7 +261,11 @@ impl Program {
                 self.using(Part::Handlers, "previous", call)
             }
             Call::Seterrarg { dbg, errarg } => {
-                format!("number((size_t)dwarf_seterrarg({}, {}))", spell!(self, dbg), opaque(*errarg))
+                format!(
+                    "number((size_t)dwarf_seterrarg({}, {}))",
+                    spell!(self, dbg),
+                    opaque(*errarg)
+                )
             }
             Call::PassErr { err: Output::Given } => return self.steps.push("err = &error;".into()),
             Call::PassErr { err: Output::Null } => return self.steps.push("err = NULL;".into()),
@@ -196,23 +289,34 @@ impl Program {
         if count > 0 {
             let answer = |nth| {
                 let (index, symbol) = (section_index(indices, nth), section_symbol(symbols, nth));
-                format!("{{{}}}", spell!(self, index, symbol.unwrap_or(0), u8::from(symbol.is_none())))
+                format!(
+                    "{{{}}}",
+                    spell!(self, index, symbol.unwrap_or(0), u8::from(symbol.is_none()))
+                )
             };
             let answers = (0..count).map(answer).collect::<Vec<_>>().join(", ");
-            self.steps.push(format!("answers = (struct answer[]){{{answers}}}, answer_count = {count};"));
+            self.steps.push(format!(
+                "answers = (struct answer[]){{{answers}}}, answer_count = {count};"
+            ));
         }
     }
 
     /// The transform, and then each call that the driver made to read its output.
     fn transform(&mut self, dbg: Ref<Dbg>, events: &[&Event]) {
-        let returned = events.iter().position(|event| matches!(event, Event::Returned { .. }));
+        let returned = events
+            .iter()
+            .position(|event| matches!(event, Event::Returned { .. }));
         let (own, reads) = events.split_at(returned.map_or(events.len(), |index| index + 1));
         let (dbg, mut counted) = (spell!(self, dbg), false);
         self.check(&format!("transform({dbg})"), own);
         for events in by_call(reads) {
             let (function, outputs) = match events.last() {
-                Some(Event::Section { .. } | Event::Pointer { .. }) => ("section", "0, GIVEN, GIVEN"),
-                _ if std::mem::replace(&mut counted, true) => ("relocations", "GIVEN, GIVEN, GIVEN, GIVEN"),
+                Some(Event::Section { .. } | Event::Pointer { .. }) => {
+                    ("section", "0, GIVEN, GIVEN")
+                }
+                _ if std::mem::replace(&mut counted, true) => {
+                    ("relocations", "GIVEN, GIVEN, GIVEN, GIVEN")
+                }
                 _ => ("relocation_count", "GIVEN, GIVEN"),
             };
             let code = self.using(Part::Results, function, format!("{dbg}, {outputs}"));
@@ -233,12 +337,18 @@ impl Program {
 
     fn check(&mut self, code: &str, events: &[&Event]) {
         let expected = observed::lines(events).join("\n");
-        let literals: Vec<_> = expected.split_inclusive('\n').map(|line| string_literal(line.as_bytes())).collect();
+        let literals: Vec<_> = expected
+            .split_inclusive('\n')
+            .map(|line| string_literal(line.as_bytes()))
+            .collect();
         let short = format!("CHECK({code}, {});", string_literal(expected.as_bytes()));
         self.steps.push(match literals.len() {
             0 => short,
             1 if short.len() + 4 <= WIDTH => short,
-            _ => format!("CHECK({code},\n          {});", literals.join("\n          ")),
+            _ => format!(
+                "CHECK({code},\n          {});",
+                literals.join("\n          ")
+            ),
         });
     }
 
@@ -248,11 +358,18 @@ impl Program {
             _ = write!(text, "\n{}", part.source());
         }
         let declarations = self.variables.declarations();
-        _ = writeln!(text, "\n{declarations}\nint main(void) {{\n    reset_error();");
+        _ = writeln!(
+            text,
+            "\n{declarations}\nint main(void) {{\n    reset_error();"
+        );
         for run in self.steps.chunk_by(|one, next| one == next) {
             _ = match run.len() {
                 1 => writeln!(text, "    {}", run[0]),
-                times => writeln!(text, "    for (long i = 0; i < {times}; i++)\n        {}", run[0]),
+                times => writeln!(
+                    text,
+                    "    for (long i = 0; i < {times}; i++)\n        {}",
+                    run[0]
+                ),
             };
         }
         text + "    puts(failures ? \"FAILED\" : \"ok\");\n    return failures != 0;\n}\n"

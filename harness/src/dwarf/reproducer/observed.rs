@@ -15,26 +15,60 @@ pub(super) fn lines(events: &[&Event]) -> Vec<String> {
 fn lines_of(event: &Event) -> Vec<String> {
     vec![match event {
         Event::Returned { value } => format!("returned {}", value.cast_signed()),
-        Event::Error { code, message, handler, errarg } => {
-            let to = handler.map(|name| format!(" to handler {name} with {}", errarg.cast_signed()));
-            format!("error {} {}{}", code.0, text(message.as_deref()), to.unwrap_or_default())
+        Event::Error {
+            code,
+            message,
+            handler,
+            errarg,
+        } => {
+            let to =
+                handler.map(|name| format!(" to handler {name} with {}", errarg.cast_signed()));
+            format!(
+                "error {} {}{}",
+                code.0,
+                text(message.as_deref()),
+                to.unwrap_or_default()
+            )
         }
-        Event::Callback { name, size, kind, symbol, flags, link, info, .. } => {
-            let [kind, flags, link, info, symbol] = [kind, flags, link, info, symbol].map(|number| number.cast_signed());
-            format!("callback {}: size {size}, type {kind}, flags {flags}, link {link}, info {info}, symbol {symbol}", text(Some(name)))
+        Event::Callback {
+            name,
+            size,
+            kind,
+            symbol,
+            flags,
+            link,
+            info,
+            ..
+        } => {
+            let [kind, flags, link, info, symbol] =
+                [kind, flags, link, info, symbol].map(|number| number.cast_signed());
+            format!(
+                "callback {}: size {size}, type {kind}, flags {flags}, link {link}, info {info}, symbol {symbol}",
+                text(Some(name))
+            )
         }
         Event::Section { index, bytes } => return dump(format!("section {index}"), bytes),
         Event::Block { bytes } => return dump("block".into(), bytes),
         Event::RelocationCount { count, version } => format!("{count} arrays of version {version}"),
-        Event::Relocations { index, link, entries } => {
+        Event::Relocations {
+            index,
+            link,
+            entries,
+        } => {
             let entries = entries.iter().map(|entry| {
                 let [offset, symbol] = [entry.offset, entry.symbol].map(u64::cast_signed);
-                format!("type {}, length {}, offset {offset}, symbol {symbol}", entry.kind, entry.length)
+                format!(
+                    "type {}, length {}, offset {offset}, symbol {symbol}",
+                    entry.kind, entry.length
+                )
             });
             let title = format!("relocations {index} for section {link}");
             return [title].into_iter().chain(entries).collect();
         }
-        Event::Message { text: message, in_buffer } => {
+        Event::Message {
+            text: message,
+            in_buffer,
+        } => {
             let place = if *in_buffer { " in the buffer" } else { "" };
             format!("message{place}: {}", text(message.as_deref()))
         }
@@ -53,5 +87,7 @@ fn text(text: Option<&CStr>) -> String {
         b' '..=b'~' => char::from(byte).into(),
         _ => format!("\\x{byte:02x}"),
     };
-    text.map_or("null".into(), |text| text.to_bytes().iter().map(shown).collect())
+    text.map_or("null".into(), |text| {
+        text.to_bytes().iter().map(shown).collect()
+    })
 }

@@ -29,7 +29,11 @@ impl Variables {
             last_uses.extend(arguments(call).into_iter().map(|handle| (handle, index)));
         }
         let (held, live) = Default::default();
-        Self { last_uses, held, live }
+        Self {
+            last_uses,
+            held,
+            live,
+        }
     }
 
     /// The variable that holds the handle, unless that is passed as null.
@@ -41,20 +45,44 @@ impl Variables {
 
     pub(super) fn define_producer(&mut self, producer: Handle<Dbg>) {
         let (kind, number) = (Dbg::NAME, producer.index());
-        self.held.insert(number, Variable { kind, number, producer });
+        self.held.insert(
+            number,
+            Variable {
+                kind,
+                number,
+                producer,
+            },
+        );
         self.live.insert(number, (producer, true));
     }
 
     /// Finds a variable for what the call with this index makes. It takes over that of an argument
     /// which is not needed again, so that the calls of a `repeat` all read the same.
-    pub(super) fn define<K: Kind>(&mut self, made: Handle<K>, dbg: Ref<Dbg>, index: usize, call: &Call) {
+    pub(super) fn define<K: Kind>(
+        &mut self,
+        made: Handle<K>,
+        dbg: Ref<Dbg>,
+        index: usize,
+        call: &Call,
+    ) {
         let Some(producer) = dbg.filter(|_| self.last_uses.contains_key(&made.index())) else {
             return;
         };
-        let spent = arguments(call).into_iter().filter(|handle| self.last_uses[handle] == index);
-        let spare = spent.filter_map(|handle| self.held.get(&handle)).find(|variable| variable.kind == K::NAME);
+        let spent = arguments(call)
+            .into_iter()
+            .filter(|handle| self.last_uses[handle] == index);
+        let spare = spent
+            .filter_map(|handle| self.held.get(&handle))
+            .find(|variable| variable.kind == K::NAME);
         let number = spare.map_or(made.index(), |variable| variable.number);
-        self.held.insert(made.index(), Variable { kind: K::NAME, number, producer });
+        self.held.insert(
+            made.index(),
+            Variable {
+                kind: K::NAME,
+                number,
+                producer,
+            },
+        );
     }
 
     /// Ends the life of a producer and of its handles.
@@ -64,17 +92,26 @@ impl Variables {
 
     /// Leaves a producer unfinished at the end of the scenario.
     pub(super) fn abandon(&mut self, dbg: Handle<Dbg>) {
-        self.live.entry(dbg.index()).and_modify(|(_, finish)| *finish = false);
+        self.live
+            .entry(dbg.index())
+            .and_modify(|(_, finish)| *finish = false);
     }
 
     /// The producers to finish at the end of the scenario.
     pub(super) fn unfinished(&self) -> Vec<Handle<Dbg>> {
-        self.live.values().filter(|(_, finish)| *finish).map(|&(dbg, _)| dbg).collect()
+        self.live
+            .values()
+            .filter(|(_, finish)| *finish)
+            .map(|&(dbg, _)| dbg)
+            .collect()
     }
 
     /// Declares them all. They are not local, so that one which is only set draws no warning.
     pub(super) fn declarations(&self) -> String {
-        let first = self.held.iter().filter(|(handle, variable)| **handle == variable.number);
+        let first = self
+            .held
+            .iter()
+            .filter(|(handle, variable)| **handle == variable.number);
         let declare = |(_, Variable { kind, number, .. }): (_, &Variable)| {
             let type_name = match *kind {
                 Dbg::NAME => "Debug".into(),

@@ -49,7 +49,8 @@ int on_section_b(char *name, int size, Dwarf_Unsigned type, Dwarf_Unsigned flags
     if (!answer.stores_nothing)
         *symbol = narrow ? (Dwarf_Unsigned)(int)answer.symbol : answer.symbol;
     *status = 1; /* Only the result says whether the callback failed. */
-    keep(transforming, name, strlen(name) + 1);
+    if (answer.index >= 0)
+        keep(transforming, name, strlen(name) + 1);
     see("callback ");
     see_text(name, (size_t)-1);
     see(": size %d, type %lld, flags %lld, link %lld, info %lld, symbol %lld\n", size,
