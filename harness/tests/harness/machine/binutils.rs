@@ -14,7 +14,7 @@ use object::{Object, ObjectSection, ObjectSegment};
 use super::{all_kinds, cases, kind};
 use crate::support::{Ended, Sandbox};
 
-/// The assembler is slow on long functions, and keeps 32 bits of an offset.
+/// The assembler is slow on long functions, and keeps 32 bits of an offset or a size.
 const MOST_BYTES: u64 = 2000;
 const WIDEST_OFFSET: u64 = 1 << 28;
 
@@ -150,7 +150,7 @@ impl Source {
                 kind: P7Kind::MEM_STACK_F,
                 operand,
                 size,
-            } => (operand, format!(".fframe {}", 16 * size)),
+            } if 4 * size < WIDEST_OFFSET => (operand, format!(".fframe {}", 16 * size)),
             Record::P7 {
                 kind: P7Kind::SPILL_BASE,
                 operand,
@@ -385,7 +385,10 @@ fn gnu_as_and_ld_write_the_same_descriptors_and_tables() {
                 .flat_map(|region| &region.records)
                 .map(kind)
                 .collect();
-            if own.iter().any(|kind| kinds.get(kind) < Some(&OF_EACH_KIND)) {
+            // The assembler gives no entry to a function that has only headers.
+            if regions.iter().any(|region| region.records.len() > 1)
+                && own.iter().any(|kind| kinds.get(kind) < Some(&OF_EACH_KIND))
+            {
                 own.into_iter()
                     .for_each(|kind| *kinds.entry(kind).or_default() += 1);
                 functions.push((entry.size, assembly(functions.len(), &regions), regions));
