@@ -151,7 +151,8 @@ fn compare_rows<'a>(
         let key = |row: &'a Row| {
             (
                 &row.meaning,
-                (with_layout || !row.positional).then_some((&row.detail, &row.bytes)),
+                &row.detail,
+                (with_layout || !row.positional).then_some(&row.bytes),
             )
         };
         rows.iter().map(key).collect()

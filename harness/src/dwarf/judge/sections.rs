@@ -4,37 +4,27 @@ use gimli::{BaseAddresses, CieOrFde, DebugFrame, UnwindSection};
 
 use super::brief;
 use crate::api::Verdict;
-use crate::dwarf::meaning::{Asked, Fact, Kind, Output, Piece, Reading, Request, SectionReading};
+use crate::dwarf::meaning::{
+    Asked, Fact, Kind, Output, Piece, Reading, Relocation, Request, SectionReading,
+};
 
 /// A statement, if one is to blame, and what is wrong.
 type Blame = (Option<usize>, String);
 
 /// Judges the sections of a producer whose calls all ended as they must.
 pub fn judge(request: &Request<'_>, output: &Output<'_>) -> Verdict {
-    let Some(transform) = request
-        .transform
-        .filter(|_| output.pieces.iter().any(Piece::was_read))
-    else {
+    let was_read = output.pieces.iter().any(Piece::was_read);
+    let Some(transform) = request.transform.filter(|_| was_read) else {
         return Verdict::Right;
     };
-    if !output.pieces.iter().all(Piece::was_read) {
-        return Verdict::NotJudged("only some of the sections were read".into());
-    }
     let reading = Reading::new(request, output, false);
     let mut verdict = Verdict::Right;
     for &kind in Kind::ALL {
-        // Abbreviations and names can be no better than the entries.
-        let source = if kind == Kind::Abbrev || Kind::NAMES.contains(&kind) {
-            Kind::Info
-        } else {
-            kind
-        };
-        if let Some((_, how)) = request
-            .malformed
-            .iter()
-            .find(|(malformed, _)| *malformed == source)
-        {
-            verdict = Verdict::NotJudged((*how).into());
+        if output.lacks(kind) && output.section(kind).is_none() {
+            continue;
+        }
+        if let Some(doubt) = doubt(kind, request, output) {
+            verdict = Verdict::NotJudged(doubt.into());
             continue;
         }
         let asked = if kind == Kind::Str {
@@ -59,30 +49,43 @@ pub fn judge(request: &Request<'_>, output: &Output<'_>) -> Verdict {
     verdict
 }
 
-fn compare(asked: &[Asked<'_>], reading: &SectionReading<'_>) -> Result<(), Blame> {
-    // The statement of the first fact that an item or one after it answers.
-    let statement_at = |item: usize| {
-        let index = reading.items[item..].iter().find_map(|item| item.answers)?;
-        asked.get(index).map(|asked| asked.statement)
+/// Why a section need not be valid DWARF, if it need not.
+fn doubt(kind: Kind, request: &Request<'_>, output: &Output<'_>) -> Option<&'static str> {
+    // Abbreviations and names can be no better than the entries.
+    let of_entries = matches!(kind, Kind::Info | Kind::Abbrev) || Kind::NAMES.contains(&kind);
+    let needed: &[_] = if of_entries {
+        &[Kind::Info, Kind::Abbrev, Kind::Str]
+    } else {
+        &[]
     };
-    for (index, relocation) in reading.section.relocations.iter().enumerate() {
+    needed.iter().chain([&kind]).find_map(|&kind| {
+        let partial = output
+            .lacks(kind)
+            .then_some("the caller read only part of the output");
+        request.malformed(kind).or(partial)
+    })
+}
+
+fn compare(asked: &[Asked<'_>], reading: &SectionReading<'_>) -> Result<(), Blame> {
+    // The statement of the first fact that is answered at an offset or after it.
+    let statement_at = |offset: u64| {
+        let mut later = reading
+            .items
+            .iter()
+            .filter(|item| item.span.end as u64 > offset);
+        Some(asked.get(later.find_map(|item| item.answers)?)?.statement)
+    };
+    for (index, &Relocation { offset, .. }) in reading.section.relocations.iter().enumerate() {
         if let Some(fault) = reading.relocation_fault(index) {
-            let item = reading
-                .items
-                .iter()
-                .position(|item| item.span.end as u64 > relocation.offset);
-            let reason = format!(
-                "the relocation at {:#x} is wrong: {fault}",
-                relocation.offset
-            );
-            return Err((item.and_then(statement_at), reason));
+            let reason = format!("the relocation at {offset:#x} is wrong: {fault}");
+            return Err((statement_at(offset), reason));
         }
     }
     let mut next = 0usize;
-    for (position, item) in reading.items.iter().enumerate() {
-        let offset = item.span.start;
+    for item in reading.in_order() {
+        let offset = item.span.start as u64;
         if let Some(fault) = &item.fault {
-            return Err((statement_at(position), format!("at {offset:#x}, {fault}")));
+            return Err((statement_at(offset), format!("at {offset:#x}, {fault}")));
         }
         let Some(found) = item.meaning() else {
             continue;
@@ -99,11 +102,8 @@ fn compare(asked: &[Asked<'_>], reading: &SectionReading<'_>) -> Result<(), Blam
         all_answered(&asked[next..index])?;
         let Asked { fact, statement } = &asked[index];
         if fact != found {
-            let reason = format!(
-                "`{}` was asked for, but {offset:#x} has `{}`",
-                brief(fact),
-                brief(found)
-            );
+            let [fact, found] = [fact, found].map(brief);
+            let reason = format!("`{fact}` was asked for, but {offset:#x} has `{found}`");
             return Err((Some(*statement), reason));
         }
         next = index + 1;

@@ -132,7 +132,7 @@ pub struct LineRow {
 }
 
 /// A string of any bytes, shown in quotes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text<'a>(pub Cow<'a, [u8]>);
 
 /// A number, shown in decimal unless it is large.
@@ -146,6 +146,14 @@ impl Fact<'_> {
             Self::Attribute { .. } | Self::Rule(_) => 1,
             Self::Operation(_) => 2,
             _ => 0,
+        }
+    }
+
+    /// The code of the attribute that the fact is, if it is one.
+    pub fn attribute(&self) -> Option<u16> {
+        match *self {
+            Self::Attribute { name, .. } => Some(name),
+            _ => None,
         }
     }
 

@@ -143,8 +143,6 @@ pub struct Section<'t> {
     pub linked: Vec<u8>,
     /// Its relocations, in the order of their table.
     pub relocations: Vec<Relocation>,
-    /// Whether it has relocations that the caller did not read.
-    pub lacks_relocations: bool,
 }
 
 /// All that one producer handed out.
@@ -156,6 +154,15 @@ pub struct Output<'t> {
     pub pieces: Vec<Piece<'t>>,
     /// The debug sections that were read, in order.
     pub sections: Vec<Section<'t>>,
+}
+
+/// How far a caller has read one producer's output.
+#[derive(Clone, Default)]
+struct Cursors {
+    /// How often it has gone back to the start.
+    rewinds: usize,
+    /// Where to look for the next section, and for the next array of relocations.
+    next: [usize; 2],
 }
 
 impl<'t> Output<'t> {
@@ -171,13 +178,20 @@ impl<'t> Output<'t> {
             .iter()
             .map(|request| empty(request.target))
             .collect();
+        let mut cursors = vec![Cursors::default(); outputs.len()];
         for (statement, event) in &transcript.events {
-            let outcome = replay
-                .expectations
-                .get(*statement)
-                .map(|expected| &expected.outcome);
-            if let Some(Ok(Success::Delivery(producer))) = outcome {
-                outputs[*producer].receive(event);
+            let expected = replay.expectations.get(*statement);
+            if let Some(&Ok(Success::Delivery(producer))) = expected.map(|call| &call.outcome) {
+                let rewinds = &replay.requests[producer].rewinds;
+                let rewinds = rewinds.partition_point(|rewind| rewind <= statement);
+                let cursors = &mut cursors[producer];
+                if cursors.rewinds < rewinds {
+                    *cursors = Cursors {
+                        rewinds,
+                        next: [0; 2],
+                    };
+                }
+                outputs[producer].receive(event, cursors);
             }
         }
         outputs.iter_mut().for_each(Self::link);
@@ -197,6 +211,12 @@ impl<'t> Output<'t> {
         })
     }
 
+    /// Whether there is a section of this kind, of which the caller did not read all.
+    pub fn lacks(&self, kind: Kind) -> bool {
+        let mut pieces = self.pieces.iter();
+        pieces.any(|piece| piece.kind == Some(kind) && !piece.was_read())
+    }
+
     /// The symbol that stands for the start of a section.
     pub fn symbol(&self, kind: Kind) -> Option<u64> {
         self.piece(kind, false).map(|piece| piece.symbol)
@@ -208,7 +228,7 @@ impl<'t> Output<'t> {
         Slice::new(bytes.unwrap_or_default(), self.target.endian)
     }
 
-    fn receive(&mut self, event: &'t Event) {
+    fn receive(&mut self, event: &'t Event, cursors: &mut Cursors) {
         match event {
             Event::Callback {
                 name,
@@ -220,37 +240,30 @@ impl<'t> Output<'t> {
                 self.pieces.push(Piece::new(name, *size, *index, *symbol));
             }
             Event::Section { index, bytes } => {
-                if let Some(piece) =
-                    self.unread(*index, false, |piece| piece.bytes == Some(&bytes.0))
-                {
-                    piece.bytes = Some(&bytes.0);
+                if let Some(piece) = self.next(*index, false, cursors) {
+                    piece.bytes.get_or_insert(&bytes.0);
                 }
             }
             Event::Relocations { index, entries, .. } => {
-                if let Some(piece) =
-                    self.unread(*index, true, |piece| piece.entries == Some(entries))
-                {
-                    piece.entries = Some(entries);
+                if let Some(piece) = self.next(*index, true, cursors) {
+                    piece.entries.get_or_insert(entries);
                 }
             }
             _ => {}
         }
     }
 
-    /// The piece that a result is the first reading of. A callback may give one index to several.
-    fn unread(
-        &mut self,
-        index: i64,
-        array: bool,
-        repeats: impl Fn(&Piece<'_>) -> bool,
-    ) -> Option<&mut Piece<'t>> {
-        let target = self.target;
-        let pieces = self.pieces.iter_mut();
-        let mut candidates =
-            pieces.filter(|piece| piece.index == index && piece.is_array(target) == array);
-        candidates
-            .find(|piece| !piece.was_read() || repeats(piece))
-            .filter(|piece| !piece.was_read())
+    /// The piece that a result is a reading of. Several may have one index, so their order counts.
+    fn next(&mut self, index: i64, array: bool, cursors: &mut Cursors) -> Option<&mut Piece<'t>> {
+        let cursor = &mut cursors.next[usize::from(array)];
+        let position = (*cursor..self.pieces.len())
+            .chain(0..*cursor)
+            .find(|&position| {
+                let piece = &self.pieces[position];
+                piece.index == index && piece.is_array(self.target) == array
+            })?;
+        *cursor = position + 1;
+        Some(&mut self.pieces[position])
     }
 
     fn link(&mut self) {
@@ -273,7 +286,6 @@ impl<'t> Output<'t> {
                 raw,
                 linked,
                 relocations: relocations.unwrap_or_default(),
-                lacks_relocations: table.is_some_and(|table| !table.was_read()),
             });
         }
     }

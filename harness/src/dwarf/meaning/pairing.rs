@@ -28,9 +28,15 @@ impl<'a> Reading<'a> {
         let mut sections: Vec<_> = output.sections.iter().map(read).collect();
         // Each entry that answers a call: its offset, in order, and its handle.
         let mut entries = Vec::new();
-        for SectionReading { section, items, .. } in &mut sections {
+        for SectionReading {
+            section,
+            items,
+            order,
+            ..
+        } in &mut sections
+        {
             let asked = request.facts(section.kind);
-            pair(asked, items);
+            pair(asked, items, order);
             for item in items {
                 match (&mut item.fact, item.answers.map(|index| &asked[index].fact)) {
                     (Some(Fact::Entry { .. }), Some(&Fact::Entry { die, .. })) => {
@@ -88,9 +94,10 @@ fn settle<'a>(name: u16, value: &mut Value<'a>, asked: Option<&Fact<'a>>, output
 }
 
 /// Sets each item's `answers`. That takes one pass if the section is as it should be.
-fn pair<'a>(asked: &[Asked<'a>], items: &mut [Item<'a>]) {
+fn pair<'a>(asked: &[Asked<'a>], items: &mut [Item<'a>], order: &[usize]) {
     let mut next = 0;
-    for (position, item) in items.iter_mut().enumerate() {
+    for (done, &index) in order.iter().enumerate() {
+        let item = &mut items[index];
         let Some(fact) = &item.fact else { continue };
         if asked
             .get(next)
@@ -99,31 +106,26 @@ fn pair<'a>(asked: &[Asked<'a>], items: &mut [Item<'a>]) {
             item.answers = Some(next);
             next += 1;
         } else if !item.implied {
-            return pair_by_diff(asked, next, &mut items[position..]);
+            return pair_by_diff(asked, next, items, &order[done..]);
         }
     }
 }
 
-fn pair_by_diff<'a>(asked: &[Asked<'a>], first: usize, items: &mut [Item<'a>]) {
-    let mut items: Vec<_> = items
-        .iter_mut()
-        .filter(|item| item.fact.is_some())
-        .collect();
+fn pair_by_diff<'a>(asked: &[Asked<'a>], first: usize, items: &mut [Item<'a>], order: &[usize]) {
     let wanted: Vec<_> = asked[first..]
         .iter()
         .map(|asked| outline(&asked.fact))
         .collect();
-    let found: Vec<_> = items
+    let (order, found): (Vec<_>, Vec<_>) = order
         .iter()
-        .filter_map(|item| item.fact.as_ref())
-        .map(outline)
-        .collect();
+        .filter_map(|&index| Some((index, outline(items[index].fact.as_ref()?))))
+        .unzip();
     let deadline = Some(Instant::now() + PATIENCE);
     for step in capture_diff_slices_deadline(Algorithm::Myers, &wanted, &found, deadline) {
         // Where facts were replaced, those of the same kind stand for one another.
         let mut unanswered = step.old_range().peekable();
         for position in step.new_range() {
-            let item = &mut items[position];
+            let item = &mut items[order[position]];
             let fits = |&index: &usize| {
                 wanted[index] == found[position]
                     || (wanted[index].0 == found[position].0 && !item.implied)

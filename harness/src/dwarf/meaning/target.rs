@@ -3,8 +3,8 @@
 use gimli::RunTimeEndian;
 use object::{Architecture, elf};
 
-use crate::dwarf::Flags;
 use crate::dwarf::bindings::{self as c, Dwarf_ISA};
+use crate::dwarf::{Flags, fits};
 
 /// The settings of one producer that decide how its output is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,8 +160,7 @@ pub fn sign_extend(value: u64, size: u8) -> i64 {
 
 /// What a field of `size` bytes holds of a number, if that loses nothing under either signedness.
 pub fn fit(value: u64, size: u8) -> Option<u64> {
-    let held = low_bytes(value, size);
-    (held == value || sign_extend(value, size) == value as i64).then_some(held)
+    fits(value, size).then(|| low_bytes(value, size))
 }
 
 /// Stores the low bytes of a number in a field of at most 8 bytes.

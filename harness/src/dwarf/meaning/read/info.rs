@@ -40,7 +40,7 @@ impl<'a> Reader<'a> {
                     .as_mut()
                     .and_then(Fact::die_mut)
                     .is_some_and(|to| *to == die);
-                item.implied = leads_here && of == depth && abbreviation.is_some();
+                item.implied = leads_here && of == depth;
             }
             let Some(abbreviation) = abbreviation else {
                 self.item("end of children");
@@ -79,11 +79,12 @@ impl<'a> Reader<'a> {
         let end = entries.next_offset().0;
         self.seek(end);
         let mut block = None;
-        let mut data = |bits: u64, size| match self.claim(
-            size,
-            Role::Add,
-            (name == dw::DW_AT_stmt_list).then_some(Kind::Line),
-        ) {
+        let table = match name {
+            dw::DW_AT_stmt_list => Some(Kind::Line),
+            dw::DW_AT_macro_info => Some(Kind::Macinfo),
+            _ => None,
+        };
+        let mut data = |bits: u64, size| match self.claim(size, Role::Add, table) {
             Some(symbol) => Value::Offset(Address::new(symbol, bits)),
             None => Value::Data(bits, size),
         };
@@ -120,6 +121,12 @@ impl<'a> Reader<'a> {
         };
         let positional =
             form == dw::DW_FORM_strp || matches!(value, Value::Reference(_) | Value::Expression);
+        // A producer may point to the unit's macros without being asked.
+        let macros = self
+            .output
+            .symbol(Kind::Macinfo)
+            .filter(|_| table == Some(Kind::Macinfo));
+        let implied = macros.is_some_and(|symbol| value == Value::Offset(Address::new(symbol, 0)));
         let item = self.fact(
             Fact::Attribute {
                 name: name.0,
@@ -127,7 +134,7 @@ impl<'a> Reader<'a> {
             },
             form_name(form),
         );
-        (item.positional, item.link) = (positional, Some(link));
+        (item.positional, item.implied, item.link) = (positional, implied, Some(link));
         if let Some(code) = block {
             self.input = code;
             self.expression();

@@ -55,6 +55,8 @@ pub struct SectionReading<'a> {
     pub items: Vec<Item<'a>>,
     /// For each of its relocations, the field that it applies to, if it fits one.
     pub claims: Vec<Option<Claim>>,
+    /// The indices of the items, as [`Self::in_order`] gives them.
+    pub(super) order: Vec<usize>,
 }
 
 impl<'a> SectionReading<'a> {
@@ -74,6 +76,7 @@ impl<'a> SectionReading<'a> {
                 section,
                 items: Vec::new(),
                 claims,
+                order: Vec::new(),
             },
         };
         let end = match section.kind {
@@ -94,7 +97,13 @@ impl<'a> SectionReading<'a> {
             }
             Ok(()) => {}
         }
+        reader.reading.order = order(&reader.reading.items, section.kind);
         reader.reading
+    }
+
+    /// The items, with each entry's attributes sorted by code: their order means nothing.
+    pub fn in_order(&self) -> impl Iterator<Item = &Item<'a>> + Clone {
+        self.order.iter().map(|&index| &self.items[index])
     }
 
     /// What is wrong with one of the section's relocations.
@@ -103,6 +112,27 @@ impl<'a> SectionReading<'a> {
         let fault = self.section.relocations[index].fault.as_deref();
         fault.or(unclaimed.then_some("it fits no field that can be relocated"))
     }
+}
+
+fn order(items: &[Item<'_>], kind: Kind) -> Vec<usize> {
+    let mut order: Vec<_> = (0..items.len()).collect();
+    if kind == Kind::Info {
+        // The latest item that is no part of an attribute, and the attribute since then.
+        let places = items
+            .iter()
+            .enumerate()
+            .scan((0, None), |place, (index, item)| {
+                match item.fact {
+                    Some(Fact::Attribute { name, .. }) => place.1 = Some(name),
+                    Some(Fact::Operation(_)) => {}
+                    _ => *place = (index, None),
+                }
+                Some(*place)
+            });
+        let places: Vec<_> = places.collect();
+        order.sort_by_key(|&index| places[index]);
+    }
+    order
 }
 
 /// Why the rest of a section cannot be read.
@@ -268,7 +298,7 @@ impl<'a> Reader<'a> {
         let symbol = self.claim(4, Role::Add, Some(kind));
         let right = symbol.is_some() && symbol == self.output.symbol(kind);
         let fault = format_args!("the offset is not relocated against {}", kind.name());
-        self.check(right || self.reading.section.lacks_relocations, fault);
+        self.check(right || self.output.lacks(self.reading.section.kind), fault);
     }
 
     /// Reads the offset of the start of another section.

@@ -1,14 +1,17 @@
 //! What a scenario's calls ask for, and how each of them must end.
 
 mod calls;
+mod entries;
+mod frames;
 mod handles;
+mod model;
 mod producer;
 
-use std::ffi::CStr;
+use std::ffi::CString;
 
-use super::{Fact, Kind, Operation, Target, Text};
+use super::{Fact, Kind, Operand, Operation, Target, Text};
 use crate::Scenario;
-use crate::dwarf::{Dbg, Dwarf, ErrorCode, Handler, Pointer, bindings as c};
+use crate::dwarf::{Dbg, Dwarf, ErrorCode, Handler, Output, Pointer, bindings as c};
 use crate::text::Handle;
 
 /// A fact that a call asked for.
@@ -29,17 +32,23 @@ pub struct Request<'s> {
     pub target: Target,
     /// The index of its first transform. Without one, nothing was asked for.
     pub transform: Option<usize>,
+    /// The indices of the calls that go back to its first section.
+    pub rewinds: Vec<usize>,
     /// The refusals of which the transform must give one. It must succeed if there are none.
     pub obstacles: Vec<Refusal>,
-    /// The sections that were asked to be malformed, each with a description of how.
-    pub malformed: Vec<(Kind, &'static str)>,
+    malformed: [Option<&'static str>; Kind::ALL.len()],
     facts: [Vec<Asked<'s>>; Kind::ALL.len()],
 }
 
 impl<'s> Request<'s> {
-    /// What a section should say, in order.
+    /// What a section should say, in order. An entry's attributes are in the order of their codes.
     pub fn facts(&self, kind: Kind) -> &[Asked<'s>] {
         &self.facts[kind as usize]
+    }
+
+    /// How a section was asked to be malformed, if it was.
+    pub fn malformed(&self, kind: Kind) -> Option<&'static str> {
+        self.malformed[kind as usize]
     }
 }
 
@@ -84,6 +93,9 @@ impl Refusal {
     /// A link that closes a cycle. A library may instead accept it, and refuse the transform.
     pub const CYCLE: Self = Self::argument("the link closes a cycle");
 
+    /// A call that would build something after the transform has begun.
+    pub const TOO_LATE: Self = Self::argument("the transform has been made");
+
     /// A refusal with one of the header's codes.
     pub const fn new(code: u32, reason: &'static str) -> Self {
         Self {
@@ -91,9 +103,6 @@ impl Refusal {
             reason,
         }
     }
-
-    /// A call that would build something after the transform has begun.
-    pub const TOO_LATE: Self = Self::argument("the transform has been made");
 
     const fn argument(reason: &'static str) -> Self {
         Self::new(c::DW_DLE_ARGUMENT, reason)
@@ -121,7 +130,7 @@ pub struct Replay<'s> {
 impl<'s> Replay<'s> {
     /// Follows the calls of a scenario.
     pub fn new(scenario: &'s Scenario<Dwarf>) -> Self {
-        let mut model = calls::Model::default();
+        let mut model = model::Model::default();
         let calls = scenario.statements().iter().enumerate();
         let expectations = calls
             .map(|(statement, call)| model.call(statement, call))
@@ -135,6 +144,8 @@ impl<'s> Replay<'s> {
 
 type Outcome<T = Success> = Result<T, Refusal>;
 
+const NEW: Outcome = Ok(Success::Pointer(Pointer::New));
+const SAME: Outcome = Ok(Success::Pointer(Pointer::Same));
 const NULL: Refusal = Refusal::argument("an argument is null");
 const TOO_WIDE: Refusal = Refusal::argument("a number does not fit its field");
 
@@ -142,6 +153,19 @@ fn require(condition: bool, otherwise: &'static str) -> Outcome<()> {
     condition.then_some(()).ok_or(Refusal::argument(otherwise))
 }
 
-fn text(string: Option<&CStr>) -> Outcome<Text<'_>> {
-    Ok(string.ok_or(NULL)?.to_bytes().into())
+fn given(outputs: &[Output]) -> Outcome<()> {
+    (!outputs.contains(&Output::Null)).then_some(()).ok_or(NULL)
+}
+
+fn text(string: &Option<CString>) -> Outcome<Text<'_>> {
+    Ok(string.as_ref().ok_or(NULL)?.to_bytes().into())
+}
+
+/// What a consumer should read of the values that a caller passed as operands.
+fn hold(kinds: &[Operand], values: [u64; 2], address_size: u8) -> Outcome<[i128; 2]> {
+    let mut operands = [0; 2];
+    for ((operand, kind), value) in operands.iter_mut().zip(kinds).zip(values) {
+        *operand = kind.hold(value, address_size).ok_or(TOO_WIDE)?;
+    }
+    Ok(operands)
 }

@@ -5,7 +5,7 @@ use std::mem::take;
 
 use gimli::constants as dw;
 
-use super::handles::Handles;
+use super::handles::{Entry, Handles};
 use super::{Asked, Outcome, Refusal, Request, Success, TOO_WIDE, require};
 use crate::dwarf::meaning::target::fit;
 use crate::dwarf::meaning::{
@@ -51,8 +51,9 @@ impl<'s> Producer<'s> {
             dbg,
             target,
             transform: None,
+            rewinds: Vec::new(),
             obstacles: Vec::new(),
-            malformed: Vec::new(),
+            malformed: Default::default(),
             facts: Default::default(),
         };
         Self {
@@ -177,9 +178,7 @@ impl<'s> Producer<'s> {
                     self.ask(Kind::Frame, statement, Fact::Rule(Rule { factors, ..rule }))
                 }
                 Err(_) => {
-                    self.request
-                        .malformed
-                        .push((Kind::Frame, "a CIE's bytes are not instructions"));
+                    self.spoil(Kind::Frame, "a CIE's bytes are not instructions");
                     break;
                 }
             }
@@ -231,35 +230,23 @@ impl<'s> Producer<'s> {
         handles: &mut Handles<'s>,
     ) -> HashSet<Handle<dwarf::Die>> {
         let mut written = HashSet::new();
-        let mut line_table = self.lines.first;
+        self.point_to_line_table(handles);
         for (die, depth) in self.root.into_iter().flat_map(|root| tree.walk(root)) {
             written.insert(die);
-            let entry = take(handles.entry(die));
-            if !(1..=u16::MAX.into()).contains(&entry.tag) {
-                self.request
-                    .malformed
-                    .push((Kind::Info, "a tag is 0 or wider than 16 bits"));
+            let Entry {
+                tag,
+                statement,
+                mut attributes,
+            } = take(handles.entry(die));
+            if !(1..=u16::MAX.into()).contains(&tag) {
+                self.spoil(Kind::Info, "a tag is 0 or wider than 16 bits");
             }
-            self.ask(
-                Kind::Info,
-                entry.statement,
-                Fact::Entry {
-                    depth,
-                    tag: entry.tag,
-                    die: Die::Handle(die),
-                },
-            );
-            for (asked, expression) in entry.attributes {
-                match asked.fact {
-                    Fact::Attribute { name: 0, .. } => {
-                        self.request
-                            .malformed
-                            .push((Kind::Info, "an attribute's code is 0"));
-                    }
-                    Fact::Attribute { name, .. } if name == dw::DW_AT_stmt_list.0 => {
-                        line_table = None
-                    }
-                    _ => {}
+            let die = Die::Handle(die);
+            self.ask(Kind::Info, statement, Fact::Entry { depth, tag, die });
+            attributes.sort_by_key(|(asked, _)| asked.fact.attribute());
+            for (asked, expression) in attributes {
+                if asked.fact.attribute() == Some(0) {
+                    self.spoil(Kind::Info, "an attribute's code is 0");
                 }
                 self.ask(Kind::Info, asked.statement, asked.fact);
                 if let Some((expr, count)) = expression {
@@ -268,12 +255,28 @@ impl<'s> Producer<'s> {
                     }
                 }
             }
-            if let Some(statement) = line_table.take() {
-                let (name, value) = (dw::DW_AT_stmt_list.0, Value::LineTable);
-                self.ask(Kind::Info, statement, Fact::Attribute { name, value });
-            }
         }
         written
+    }
+
+    /// Gives the root `DW_AT_stmt_list` if there is a line table, unless the caller has.
+    fn point_to_line_table(&self, handles: &mut Handles<'s>) {
+        let Some((root, statement)) = self.root.zip(self.lines.first) else {
+            return;
+        };
+        let (attributes, name) = (&mut handles.entry(root).attributes, dw::DW_AT_stmt_list.0);
+        if attributes
+            .iter()
+            .all(|(asked, _)| asked.fact.attribute() != Some(name))
+        {
+            let value = Value::LineTable;
+            let fact = Fact::Attribute { name, value };
+            attributes.push((Asked { fact, statement }, None));
+        }
+    }
+
+    fn spoil(&mut self, kind: Kind, how: &'static str) {
+        self.request.malformed[kind as usize].get_or_insert(how);
     }
 
     fn find_obstacles(&mut self, written: &HashSet<Handle<dwarf::Die>>) {
