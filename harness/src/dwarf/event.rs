@@ -33,6 +33,10 @@ crate::statements! {
         Message = "message" (text: Option<CString>) [in_buffer: bool],
         /// `seterrhand` gave back this handler.
         Previous = "previous" (handler: Option<Handler>),
+        /// The library has the ABI of SGI's libdwarf. If so, this is the first event.
+        Sgi = "sgi" (),
+        /// A consumer would learn this from the output. It stands for bytes where encodings differ.
+        Says = "says" (fact: CString),
         /// The library broke a promise about memory.
         Breach = "breach" (breach: Breach),
     }

@@ -17,6 +17,8 @@ mod object;
 mod operands;
 mod prototypes;
 mod reproducer;
+mod sgi;
+mod targets;
 pub mod tree;
 
 use arbitrary::Unstructured;
@@ -60,6 +62,10 @@ impl Api for Dwarf {
         Library::open(library)
     }
 
+    fn dialect(library: &Library) -> Option<&'static str> {
+        library.dialect()
+    }
+
     fn run(library: &Library, scenario: &Scenario<Self>, recorder: &mut Recorder<'_, Event>) {
         driver::run(library, scenario, recorder);
     }
@@ -86,6 +92,10 @@ impl Api for Dwarf {
 
     fn correct(_: &Scenario<Self>, filters: &mut Filters, transcript: &mut Transcript<Self>) {
         filter::correct(filters, transcript);
+    }
+
+    fn project(_: &str, scenario: &Scenario<Self>, transcript: &mut Transcript<Self>) {
+        sgi::project(scenario, transcript);
     }
 
     fn decode(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Listing {

@@ -56,7 +56,7 @@ fn chart(area: &Area<'_>, noun: &str, colour: RGBColor, points: Vec<(f64, u64)>)
         .x_desc("seconds")
         .y_labels(6)
         .y_label_formatter(&|&count| indicatif::HumanCount(count).to_string())
-        .max_light_lines(0)
+        .light_line_style(TRANSPARENT)
         .draw()?;
     chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
     Ok(())

@@ -109,7 +109,7 @@ extern "C" fn on_error<const A: bool>(error: c::Dwarf_Error, errarg: c::Dwarf_Pt
 }
 
 /// The type in which a callback stores its symbol.
-trait Symbol: Copy {
+pub(in crate::dwarf) trait Symbol: Copy {
     fn from_bits(bits: u64) -> Self;
     fn bits(self) -> u64;
 }
@@ -137,7 +137,7 @@ impl Symbol for u64 {
 /// # Safety
 ///
 /// `name` is null or a C string, and the other pointers are null or point to variables.
-unsafe extern "C" fn on_section<S: Symbol>(
+pub(in crate::dwarf) unsafe extern "C" fn on_section<S: Symbol>(
     name: *mut c_char,
     size: c_int,
     kind: u64,

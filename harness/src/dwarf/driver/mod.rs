@@ -2,32 +2,41 @@
 
 mod arguments;
 mod callbacks;
+mod errors;
 mod handles;
 mod results;
 
-use std::ffi::{CStr, c_void};
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use super::bindings::{self as c, Functions};
+use super::bindings as c;
+use super::library::Abi;
 use super::prototypes::prototypes;
-use super::{Breach, Call, Dbg, Dwarf, ErrorCode, Event, Handler, Library, Output, Pointer, Ref};
+use super::sgi::abi as sgi;
+use super::targets::Targets;
+use super::{Breach, Call, Dwarf, Event, Library, Output, Pointer};
 use crate::Scenario;
 use crate::transcript::Recorder;
 use arguments::Loans;
 use callbacks::Notice;
+pub(super) use callbacks::on_section;
+use errors::{opaque, untouched_error};
 use handles::{Handles, Producer};
 
 /// A library has one global error handler, so only one scenario runs at a time.
 static RUNNING: Mutex<()> = Mutex::new(());
 
-/// Stands in the numbers of `*err` until the library writes there.
-const UNTOUCHED: i32 = 0x5eed_5eed;
-
 pub(super) fn run(library: &Library, scenario: &Scenario<Dwarf>, out: &mut Recorder<'_, Event>) {
     let _alone = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    let translated = matches!(library.abi, Abi::Sgi(_)).then(|| sgi::translate(scenario));
+    if translated.is_some() {
+        out.record(&Event::Sgi {});
+    }
+    let scenario = translated.as_ref().unwrap_or(scenario);
     let mut driver = Driver {
-        functions: &library.functions,
+        abi: &library.abi,
+        targets: Targets::survey(scenario),
+        sgi_error: ptr::null_mut(),
         out,
         handles: Handles::default(),
         loans: Loans::default(),
@@ -42,13 +51,16 @@ pub(super) fn run(library: &Library, scenario: &Scenario<Dwarf>, out: &mut Recor
 }
 
 struct Driver<'a, 'out> {
-    functions: &'a Functions,
+    abi: &'a Abi,
+    targets: Targets,
     out: &'a mut Recorder<'out, Event>,
     handles: Handles,
     loans: Loans<'a>,
     error: c::Dwarf_Error,
     /// Whether calls are given `error`.
     err: Output,
+    /// What SGI's library is always given, since it aborts on an error that it cannot report.
+    sgi_error: sgi::Error,
 }
 
 /// Calls a function whose last parameter is `err`, and records the errors and callbacks.
@@ -56,7 +68,14 @@ macro_rules! invoke {
     ($driver:expr, $function:ident($($argument:expr),*)) => {{
         // SAFETY: every handle is null or live, and every other pointer is null or points to
         // what the prototype asks for until `settle`.
-        let result = unsafe { ($driver.functions.$function)($($argument,)* $driver.err()) };
+        let result = unsafe {
+            match $driver.abi {
+                $crate::dwarf::library::Abi::Ours(ours) => (ours.$function)($($argument,)* $driver.err()),
+                $crate::dwarf::library::Abi::Sgi(theirs) => $crate::dwarf::sgi::abi::Returned::in_our_abi(
+                    (theirs.$function)($($argument,)* &raw mut $driver.sgi_error),
+                ),
+            }
+        };
         $driver.settle();
         result
     }};
@@ -118,19 +137,23 @@ impl<'a> Driver<'a, '_> {
                 dbg,
             }) => {
                 let (handler, errarg) = (callbacks::handler(handler), opaque(errarg));
-                let made = if matches!(call, Call::ProducerInit { .. }) {
-                    let callback = callbacks::NARROW.filter(|_| callback);
-                    invoke!(
-                        self,
-                        dwarf_producer_init(flags.0, callback, handler, errarg)
-                    )
-                } else {
-                    let callback = callbacks::WIDE.filter(|_| callback);
-                    invoke!(
-                        self,
-                        dwarf_producer_init_b(flags.0, callback, handler, errarg)
-                    )
+                let made = match (self.abi, call) {
+                    (Abi::Sgi(theirs), _) => {
+                        let isa = self.targets.isa(dbg, flags);
+                        theirs.init(flags, isa, &mut self.sgi_error)
+                    }
+                    // SAFETY: the functions are ours, and the argument is only ever passed back.
+                    (Abi::Ours(ours), Call::ProducerInit { .. }) => unsafe {
+                        let callback = callbacks::NARROW.filter(|_| callback);
+                        (ours.dwarf_producer_init)(flags.0, callback, handler, errarg, self.err())
+                    },
+                    // SAFETY: the same.
+                    (Abi::Ours(ours), _) => unsafe {
+                        let callback = callbacks::WIDE.filter(|_| callback);
+                        (ours.dwarf_producer_init_b)(flags.0, callback, handler, errarg, self.err())
+                    },
                 };
+                self.settle();
                 let pointer = self.handles.define_producer(dbg, made, flags);
                 self.out.record(&Event::Pointer { pointer });
             }
@@ -147,7 +170,10 @@ impl<'a> Driver<'a, '_> {
                 finish,
             } => {
                 let pointer = self.pass(dbg);
-                let reenter = reenter.then_some((self.functions.dwarf_new_die, pointer));
+                let reenter = self
+                    .ours()
+                    .filter(|_| *reenter)
+                    .map(|ours| (ours.dwarf_new_die, pointer));
                 callbacks::prepare(indices, symbols, reenter);
                 self.transform(*dbg, *read, *finish);
                 callbacks::prepare(&[], &[], None);
@@ -161,8 +187,12 @@ impl<'a> Driver<'a, '_> {
                 self.section(dbg, ignored, [index, length]);
             }
             Call::ResetSectionBytes { dbg } => {
+                let reset = match self.abi {
+                    Abi::Ours(ours) => ours.dwarf_reset_section_bytes,
+                    Abi::Sgi(theirs) => theirs.dwarf_reset_section_bytes,
+                };
                 // SAFETY: the handle is null or live.
-                unsafe { (self.functions.dwarf_reset_section_bytes)(self.pass(dbg)) };
+                unsafe { reset(self.pass(dbg)) };
                 self.settle();
             }
             &Call::GetRelocationInfoCount {
@@ -215,38 +245,10 @@ impl<'a> Driver<'a, '_> {
                 line,
             } => self.errmsg(*code, function, *line),
             &Call::Seterrhand { dbg, handler } => self.set_handler(dbg, handler),
-            Call::Seterrarg { dbg, errarg } => {
-                // SAFETY: the handle is null or live, and the argument is only ever passed back.
-                let previous =
-                    unsafe { (self.functions.dwarf_seterrarg)(self.pass(dbg), opaque(*errarg)) };
-                let value = previous.addr() as u64;
-                self.out.record(&Event::Returned { value });
-            }
+            &Call::Seterrarg { dbg, errarg } => self.set_errarg(dbg, errarg),
             Call::PassErr { err } => self.err = *err,
             _ => self.make_plain(call),
         }
-    }
-
-    fn set_handler(&mut self, dbg: Ref<Dbg>, handler: Option<Handler>) {
-        let (dbg, handler) = (self.handles.get(dbg).cast(), callbacks::handler(handler));
-        // SAFETY: the handle is null or live.
-        let previous = unsafe { (self.functions.dwarf_seterrhand)(dbg, handler) };
-        match callbacks::identify(previous) {
-            Ok(handler) => self.out.record(&Event::Previous { handler }),
-            Err(breach) => self.breach(breach),
-        }
-    }
-
-    fn errmsg(&mut self, code: Option<ErrorCode>, function: &CStr, line: i32) {
-        let mut error = code.map(|code| c::Dwarf_Error {
-            err_error: code.0,
-            err_elferror: 0,
-            err_func: function.as_ptr(),
-            err_line: line,
-            ..untouched_error()
-        });
-        let (text, in_buffer) = self.message(error.as_mut());
-        self.out.record(&Event::Message { text, in_buffer });
     }
 
     fn finish(&mut self, producer: Option<Producer>) {
@@ -263,22 +265,19 @@ impl<'a> Driver<'a, '_> {
         for producer in self.handles.take_producers() {
             if producer.finish {
                 self.finish(Some(producer));
-            } else if linked {
+            } else if let Some(ours) = self.ours().filter(|_| linked) {
                 // SAFETY: it is live. The reference may always be finished, so it never leaks.
-                unsafe { (self.functions.dwarf_producer_finish)(producer.pointer, self.err()) };
+                unsafe { (ours.dwarf_producer_finish)(producer.pointer, self.err()) };
             }
         }
-        // SAFETY: a null producer stands for the global state.
-        unsafe {
-            (self.functions.dwarf_seterrhand)(ptr::null_mut(), None);
-            (self.functions.dwarf_seterrarg)(ptr::null_mut(), ptr::null_mut());
-        }
+        self.reset_global_handler();
     }
 
-    fn err(&mut self) -> *mut c::Dwarf_Error {
-        match self.err {
-            Output::Given => &raw mut self.error,
-            Output::Null => ptr::null_mut(),
+    /// The functions, unless the library has SGI's ABI.
+    fn ours(&self) -> Option<&'a c::Functions> {
+        match self.abi {
+            Abi::Ours(ours) => Some(ours),
+            Abi::Sgi(_) => None,
         }
     }
 
@@ -292,16 +291,7 @@ impl<'a> Driver<'a, '_> {
                 }
             }
         }
-        let c::Dwarf_Error {
-            err_error,
-            err_elferror,
-            err_line,
-            ..
-        } = self.error;
-        if [err_error, err_elferror, err_line] != [UNTOUCHED; 3] {
-            let mut error = std::mem::replace(&mut self.error, untouched_error());
-            self.report(&mut error, None, 0);
-        }
+        self.collect_error();
         if !self.loans.reclaim() {
             self.breach(Breach::ChangedInput);
         }
@@ -310,22 +300,4 @@ impl<'a> Driver<'a, '_> {
     fn breach(&mut self, breach: Breach) {
         self.out.record(&Event::Breach { breach });
     }
-}
-
-/// An error that shows whichever field a library leaves unwritten.
-fn untouched_error() -> c::Dwarf_Error {
-    let mut err_msg = [b'?' as _; _];
-    err_msg[err_msg.len() - 1] = 0;
-    c::Dwarf_Error {
-        err_error: UNTOUCHED,
-        err_elferror: UNTOUCHED,
-        err_func: ptr::null(),
-        err_line: UNTOUCHED,
-        err_msg,
-    }
-}
-
-/// A number as a pointer that is never followed.
-fn opaque(number: u64) -> *mut c_void {
-    ptr::without_provenance_mut(number as usize)
 }

@@ -1,15 +1,12 @@
-//! The calls that hand out memory: sections, relocations, blocks and messages.
+//! The calls that hand out memory: sections, relocations and blocks.
 
-use std::ffi::{CStr, CString};
 use std::{ptr, slice};
 
 use super::arguments::Variable;
 use super::{Driver, callbacks, invoke};
 use crate::dwarf::Output::Given;
 use crate::dwarf::bindings as c;
-use crate::dwarf::{
-    Breach, Dbg, ErrorCode, Event, Expr, Handler, Output, Pointer, Ref, Relocation,
-};
+use crate::dwarf::{Breach, Dbg, Event, Expr, Output, Pointer, Ref, Relocation};
 use crate::text::Bytes;
 
 /// What an output argument holds before a call.
@@ -203,46 +200,4 @@ impl Driver<'_, '_> {
             producer.results.push(result);
         }
     }
-
-    /// Records an error that a handler got, or else one that was stored in `*err`.
-    pub(super) fn report(
-        &mut self,
-        error: &mut c::Dwarf_Error,
-        handler: Option<Handler>,
-        errarg: u64,
-    ) {
-        let code = ErrorCode(error.err_error);
-        if error.err_func.is_null() || error.err_elferror != 0 || error.err_msg[0] != 0 {
-            self.breach(Breach::MalformedError);
-            (error.err_func, error.err_elferror) = (c"".as_ptr(), 0);
-        }
-        let message = self.message(Some(error)).0.map(without_place);
-        self.out.record(&Event::Error {
-            code,
-            message,
-            handler,
-            errarg,
-        });
-    }
-
-    /// The text that `dwarf_errmsg_` gives, and whether it is in the error's own buffer.
-    pub(super) fn message(&self, error: Option<&mut c::Dwarf_Error>) -> (Option<CString>, bool) {
-        let buffer = error.as_ref().map(|error| error.err_msg.as_ptr());
-        let error = error.map_or(ptr::null_mut(), ptr::from_mut);
-        // SAFETY: the error is null or names a function, and the result is null or a C string.
-        unsafe {
-            let text = (self.functions.dwarf_errmsg_)(error);
-            let copy = (!text.is_null()).then(|| CStr::from_ptr(text).into());
-            (copy, buffer == Some(text))
-        }
-    }
-}
-
-/// Cuts ` [FUNCTION(LINE)]` off a message: each library has places of its own.
-fn without_place(message: CString) -> CString {
-    let mut bytes = message.into_bytes();
-    if let Some(end) = bytes.windows(2).position(|pair| pair == b" [") {
-        bytes.truncate(end);
-    }
-    CString::new(bytes).expect("a part of a C string has no NUL")
 }

@@ -10,6 +10,7 @@ impl Pass<'_> {
     pub(super) fn follow_entries(&mut self, call: &Call) -> Flow {
         match *call {
             Call::NewDie {
+                tag,
                 parent,
                 child,
                 left,
@@ -18,7 +19,9 @@ impl Pass<'_> {
                 ..
             } => {
                 self.link(die, [parent, child, left, right])?;
-                self.define(die)
+                self.define(die)?;
+                self.object(Some(die))?.is_unit = tag.0 == u64::from(gimli::DW_TAG_compile_unit.0);
+                Ok(())
             }
             Call::DieLink {
                 die,

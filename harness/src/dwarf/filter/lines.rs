@@ -7,6 +7,8 @@ use crate::dwarf::Call;
 const SAME_LINE: u64 = 15;
 /// The number of special opcodes for each step of the address.
 const LINE_RANGE: u64 = 14;
+/// The instructions that `DW_LNS_const_add_pc` passes.
+const CONST_ADD: u64 = 17;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Table {
@@ -56,6 +58,8 @@ impl Pass<'_> {
                 if address != 1 << 32 {
                     self.address(address)?;
                 }
+                let open = table.last.filter(|last| last.1 != Step::End);
+                self.instructions(address - open.map_or(0, |Last(from, _)| from))?;
                 // Any line table brings a `DW_AT_stmt_list` as wide as an address.
                 self.relocation(0)?;
                 table.line = None;
@@ -101,27 +105,30 @@ impl Pass<'_> {
         self.defect("line-sequence-unrelocated", previous == Step::End)?;
         require(table.started)?;
 
-        let distance = if previous == Step::End {
+        let advance = self.instructions(if previous == Step::End {
             0
         } else {
             address - from
+        })?;
+        let lines = line.wrapping_sub(table.line.unwrap_or(1));
+        let has_opcode = |advance: u64, lines: u64| {
+            let opcode = advance.wrapping_mul(LINE_RANGE).wrapping_add(lines);
+            (-5..=8).contains(&lines.cast_signed()) && opcode.wrapping_add(SAME_LINE) <= 255
         };
-        let size = self.producer().isa.instruction_size();
-        let (advance, lines) = (distance / size, line.wrapping_sub(table.line.unwrap_or(1)));
-        let near = (-5..=8).contains(&lines.cast_signed());
-        let opcode = advance
-            .wrapping_mul(LINE_RANGE)
-            .wrapping_add(lines)
-            .wrapping_add(SAME_LINE);
-        let special = near && opcode <= 255;
-        let plain = lines == 0 && !basic_block;
-        self.defect("line-address-unaligned", distance % size != 0)?;
+        let special = has_opcode(advance, lines);
+        let after_const_add =
+            !special && advance >= CONST_ADD && has_opcode(advance - CONST_ADD, 0);
+        let (far, plain) = (advance > 2 * CONST_ADD, lines == 0 && !basic_block);
         self.defect("line-row-lost-in-place", advance == 0 && lines == 0)?;
-        self.defect("line-advance-wraps", special && advance > 17)?;
-        self.defect(
-            "line-row-doubled",
-            !special && (17..=34).contains(&advance) && !plain,
-        )?;
-        self.defect("line-row-lost-far", advance > 34 && plain)
+        self.defect("line-advance-wraps", far && (special || after_const_add))?;
+        self.defect("line-row-doubled", after_const_add && !far && !plain)?;
+        self.defect("line-row-lost-far", far && plain)
+    }
+
+    /// How many whole instructions a step of so many bytes passes.
+    fn instructions(&mut self, distance: u64) -> Flow<u64> {
+        let size = self.producer().isa.instruction_size();
+        self.defect("line-address-unaligned", !distance.is_multiple_of(size))?;
+        Ok(distance / size)
     }
 }

@@ -1,15 +1,19 @@
-//! Steers scenarios round elftoolchain's defects.
+//! Steers scenarios round the defects of elftoolchain's libdwarf and of SGI's.
 //!
 //! One pass follows what a right producer would do with each call. Wherever a call would trigger a
 //! defect, a one-line predicate names it. The files in `corpus/dwarf/known` explain the names.
+//! Where SGI's library has a defect of elftoolchain's, its file has that name after `sgi-`.
 
 mod correct;
 mod entries;
 mod lines;
 mod ranges;
+mod sgi;
 mod target;
 mod transform;
 
+use super::sgi::DIALECT;
+use super::targets::Targets;
 use super::tree::Tree;
 use super::{Call, Dwarf, Flags, Isa, Operand, Ref, fits};
 use crate::Scenario;
@@ -19,7 +23,8 @@ pub(super) use correct::correct;
 
 pub(super) fn filter(scenario: &mut Scenario<Dwarf>, filters: &mut Filters) {
     let mut pass = Pass {
-        targets: target::survey(scenario),
+        targets: Targets::survey(scenario),
+        sgi: filters.applies(DIALECT),
         filters,
         objects: Vec::new(),
         producers: Vec::new(),
@@ -29,13 +34,20 @@ pub(super) fn filter(scenario: &mut Scenario<Dwarf>, filters: &mut Filters) {
         recalled: Vec::new(),
     };
     scenario.retain(|_, call| {
-        let keep = pass.follow(call) != Err(Stop::Dropped);
+        let keep = match pass.follow(call) {
+            Ok(()) => true,
+            Err(Stop::Refused) => !pass.corrects(DIALECT, pass.sgi),
+            Err(Stop::Dropped) => false,
+        };
         pass.kept += usize::from(keep);
         keep
     });
     if !pass.recalled.is_empty() {
         pass.recalled.sort_unstable();
         scenario.retain(|index, _| pass.recalled.binary_search(&index).is_err());
+    }
+    if pass.sgi {
+        sgi::drop_refused(scenario, filters);
     }
 }
 
@@ -56,7 +68,9 @@ fn require(condition: bool) -> Flow {
 
 struct Pass<'a> {
     filters: &'a mut Filters,
-    targets: target::Survey,
+    /// Whether the library has SGI's ABI.
+    sgi: bool,
+    targets: Targets,
     /// By handle.
     objects: Vec<Option<Object>>,
     producers: Vec<Producer>,
@@ -77,6 +91,8 @@ struct Object {
     filled: bool,
     /// An expression that was attached, an FDE that was added, or a DIE that was written.
     used: bool,
+    /// A DIE with the tag of a unit.
+    is_unit: bool,
 }
 
 struct Producer {
@@ -93,6 +109,9 @@ struct Producer {
 
 impl Pass<'_> {
     fn follow(&mut self, call: &mut Call) -> Flow {
+        if self.sgi {
+            self.speak_sgi(call)?;
+        }
         let narrow_symbols = matches!(call, Call::ProducerInit { .. });
         match call {
             Call::ProducerInit {
@@ -108,7 +127,8 @@ impl Pass<'_> {
                 ..
             } => {
                 require(flags.valid() && *callback)?;
-                let isa = self.choose_target(*dbg, flags);
+                let isa = self.targets.isa(*dbg, *flags);
+                self.choose_relocations(isa, flags);
                 self.owner = self.producers.len();
                 self.producers.push(Producer {
                     flags: *flags,
@@ -177,7 +197,9 @@ impl Pass<'_> {
 
     /// Whether a defect that applies is triggered, so that the call has to be changed.
     fn corrects(&mut self, name: &str, triggered: bool) -> bool {
-        triggered && self.filters.catch(name)
+        triggered
+            && (self.filters.catch(name)
+                || self.sgi && self.filters.catch(&format!("{DIALECT}-{name}")))
     }
 
     /// Drops a call that is valid, if it triggers a defect that applies.
@@ -192,6 +214,12 @@ impl Pass<'_> {
     fn refusal(&mut self, name: &str, triggered: bool) -> Flow {
         self.defect(name, triggered)?;
         require(!triggered)
+    }
+
+    /// Drops a call that ought to fail the transform, unless the library does that as we do.
+    fn obstacle(&mut self, name: &str, triggered: bool) -> Flow {
+        self.defect(name, triggered)?;
+        self.defect(DIALECT, triggered && self.sgi)
     }
 
     fn address(&mut self, address: u64) -> Flow {
@@ -210,8 +238,8 @@ impl Pass<'_> {
     /// An address that is relocated against the symbol.
     fn relocation(&mut self, symbol: u64) -> Flow {
         let &mut Producer { flags, isa, .. } = self.producer();
-        self.defect("reloc-symbol-truncated", symbol > flags.highest_symbol())?;
-        self.defect("reloc-64-on-32-bit-isa", !flags.relocates_addresses(isa))
+        self.obstacle("reloc-symbol-truncated", symbol > flags.highest_symbol())?;
+        self.obstacle("reloc-64-on-32-bit-isa", !flags.relocates_addresses(isa))
     }
 
     /// An address that is relocated unless the symbol is 0.
@@ -237,6 +265,10 @@ impl Pass<'_> {
     fn live<K: Kind>(&self, handle: Ref<K>) -> Flow<Handle<K>> {
         let live = handle.filter(|handle| self.owner_of(handle.index()).is_some());
         live.ok_or(Stop::Refused)
+    }
+
+    fn peek<K: Kind>(&self, handle: Ref<K>) -> Option<Object> {
+        self.objects[self.live(handle).ok()?.index()]
     }
 
     fn object<K: Kind>(&mut self, handle: Ref<K>) -> Flow<&mut Object> {

@@ -48,7 +48,7 @@ impl Pass<'_> {
             ..
         } = &self.producer().unit;
         Some(match call {
-            Call::Transform { .. } if transformed => self.defect("transform-twice", true),
+            Call::Transform { .. } if transformed => self.obstacle("transform-twice", true),
             Call::Transform {
                 indices,
                 symbols,
@@ -119,12 +119,14 @@ impl Pass<'_> {
             Claim::Name(_) if root.is_none() => ("names-without-unit", true),
             Claim::Name(die) => ("names-outside-tree", !written(die)),
             Claim::Range => ("aranges-without-unit", root.is_none()),
-            Claim::StmtList(die) => (
-                "stmt-list-duplicated",
-                root == Some(die) && lines.is_written(),
-            ),
+            Claim::StmtList(die) => {
+                return self.defect(
+                    "stmt-list-duplicated",
+                    root == Some(die) && lines.is_written(),
+                );
+            }
         };
-        self.defect(name, triggered)
+        self.obstacle(name, triggered)
     }
 
     /// Puts the usual symbol in place of each that the library cannot take from its callback.

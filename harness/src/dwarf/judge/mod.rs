@@ -5,7 +5,7 @@ mod results;
 mod sections;
 
 use super::meaning::{Output, Replay};
-use super::{Dwarf, Event};
+use super::{Dwarf, Event, sgi};
 use crate::api::Verdict;
 use crate::{Scenario, Transcript};
 use results::Events;
@@ -13,8 +13,13 @@ use results::Events;
 /// Judges each call's result, and then what each producer's sections say.
 pub fn judge(scenario: &Scenario<Dwarf>, transcript: &Transcript<Dwarf>) -> Verdict {
     let replay = Replay::new(scenario);
+    let foreign = sgi::in_our_terms(transcript);
+    let transcript = foreign.as_ref().unwrap_or(transcript);
     let outputs = Output::gather(&replay, transcript);
-    let mut verdict = judge_calls(scenario, transcript, &replay, &outputs);
+    let mut verdict = match foreign {
+        Some(_) => sgi::judge_calls(transcript, &replay),
+        None => judge_calls(scenario, transcript, &replay, &outputs),
+    };
     if verdict == Verdict::Right {
         for (request, output) in replay.requests.iter().zip(&outputs) {
             match sections::judge(request, output) {
