@@ -173,12 +173,6 @@ impl Writer<'_> {
         let (target, section) = (self.output.target, reading.section);
         let (id, mut bytes, mut relocations) =
             (self.id(section.kind)?, section.linked.clone(), Vec::new());
-        // A wrong length stays wrong, for other readers to see.
-        bytes
-            .iter_mut()
-            .zip(section.raw)
-            .take(4)
-            .for_each(|(byte, raw)| *byte = *raw);
         for (index, relocation) in section.relocations.iter().enumerate() {
             let offset = relocation.offset;
             let (field, kind) = (relocation

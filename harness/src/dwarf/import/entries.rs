@@ -1,13 +1,17 @@
 //! The tree of entries and their attributes.
 
+use anyhow::Context;
 use gimli::{
-    Attribute, AttributeValue, DebuggingInformationEntry, DwAt, UnitOffset, constants as dw,
+    Attribute, AttributeValue, DebugMacroOffset, DebuggingInformationEntry, DwAt, Expression,
+    UnitOffset, constants as dw,
 };
 
-use super::{Script, Unit, text};
+use super::{CALL_BYTES, Script, Unit};
 use crate::dwarf::meaning::{Address, Slice};
 use crate::dwarf::{At, Call, Die, Ref, Tag};
 use crate::text::Handle;
+
+const OTHER_UNIT: &str = "references to other units";
 
 /// The handle of each entry of a unit, in order of offset.
 pub struct Dies(Vec<(UnitOffset, Handle<Die>)>);
@@ -49,10 +53,15 @@ impl Script<'_> {
                 low_pc: low_pc.transpose()?.flatten(),
                 has_lines,
             };
-            entry
-                .attrs()
-                .iter()
-                .try_for_each(|attribute| self.attribute(&source, attribute))?;
+            for attribute in entry.attrs() {
+                self.attribute(&source, attribute).with_context(|| {
+                    format!(
+                        "in {} of its entry at +{:#x}",
+                        attribute.name(),
+                        entry.offset().0
+                    )
+                })?;
+            }
         }
         Ok(dies)
     }
@@ -66,6 +75,7 @@ impl Script<'_> {
             let Some(abbreviation) = entries.read_abbreviation()? else {
                 continue;
             };
+            self.grow(CALL_BYTES * (1 + abbreviation.attributes().len()))?;
             entries.skip_attributes(abbreviation.attributes())?;
             // Linking to the left sibling takes constant time in any library.
             let left = path.get(depth).copied();
@@ -107,7 +117,7 @@ impl Script<'_> {
             attr,
             value,
         };
-        let lifted = match (name, attribute.value()) {
+        let lifted = match (name, value_of(attribute)) {
             // The producer writes these itself.
             (dw::DW_AT_sibling, _) => return Ok(()),
             (dw::DW_AT_stmt_list, _) if source.has_lines => return Ok(()),
@@ -152,7 +162,7 @@ impl Script<'_> {
                 | V::DebugStrRef(_)
                 | V::DebugLineStrRef(_)
                 | V::DebugStrOffsetsIndex(_)),
-            ) => Ok(self.string(die, name, unit.attr_string(value)?.slice())),
+            ) => Ok(self.string(die, name, &unit.attr_string(value)?)?),
             (_, value @ (V::Addr(_) | V::DebugAddrIndex(_))) => {
                 Ok(self.address(die, attr, unit.attr_address(value)?.unwrap_or_default()))
             }
@@ -206,9 +216,9 @@ impl Script<'_> {
         })
     }
 
-    fn string(&self, die: Ref<Die>, name: DwAt, bytes: &[u8]) -> Call {
-        let string = text(bytes);
-        match name {
+    fn string(&mut self, die: Ref<Die>, name: DwAt, bytes: &[u8]) -> anyhow::Result<Call> {
+        let string = self.text(bytes)?;
+        Ok(match name {
             dw::DW_AT_name => Call::AtName { die, string },
             dw::DW_AT_comp_dir => Call::AtCompDir { die, string },
             dw::DW_AT_producer => Call::AtProducer { die, string },
@@ -219,7 +229,7 @@ impl Script<'_> {
                 attr: At(name.0),
                 string,
             },
-        }
+        })
     }
 
     fn address(&self, die: Ref<Die>, attr: At, address: u64) -> Call {
@@ -227,7 +237,7 @@ impl Script<'_> {
         let Address { symbol, offset } = if address == 0 {
             Address::default()
         } else {
-            self.locate(address)
+            self.image.locate(address)
         };
         Call::AtTargAddressB {
             dbg: self.dbg,
@@ -239,4 +249,17 @@ impl Script<'_> {
     }
 }
 
-const OTHER_UNIT: &str = "references to other units";
+/// An attribute's value in its class, for GNU's attributes too, whose class gimli does not know.
+pub fn value_of<'a>(attribute: &Attribute<Slice<'a>>) -> AttributeValue<Slice<'a>> {
+    use AttributeValue as V;
+    let offset = attribute
+        .offset_value()
+        .or(attribute.udata_value().map(|offset| offset as usize));
+    let call_site = dw::DW_AT_GNU_call_site_value..=dw::DW_AT_GNU_call_site_target_clobbered;
+    match (attribute.name(), attribute.value(), offset) {
+        (dw::DW_AT_GNU_macros, _, Some(offset)) => V::DebugMacroRef(DebugMacroOffset(offset)),
+        (dw::DW_AT_GNU_locviews, _, Some(offset)) => V::SecOffset(offset),
+        (name, V::Block(code), _) if call_site.contains(&name) => V::Exprloc(Expression(code)),
+        (_, value, _) => value,
+    }
+}

@@ -2,7 +2,7 @@
 
 use gimli::{DebugAddrIndex, DwOp, Reader, constants as dw};
 
-use super::{Script, Unit};
+use super::{CALL_BYTES, Script, Unit};
 use crate::dwarf::meaning::{Address, Operation, Slice};
 use crate::dwarf::{At, Call, Die, Op, Ref};
 
@@ -15,10 +15,11 @@ impl Script<'_> {
         attr: At,
         mut code: Slice<'_>,
     ) -> anyhow::Result<()> {
+        self.grow(CALL_BYTES * code.len())?;
         let (mut operations, mut resized) = (Vec::new(), false);
         while let Some(&opcode) = code.first() {
             let opcode = DwOp(opcode);
-            if opcode == dw::DW_OP_addrx {
+            if [dw::DW_OP_addrx, dw::DW_OP_GNU_addr_index].contains(&opcode) {
                 code.skip(1)?;
                 let address = unit.address(DebugAddrIndex(code.read_uleb128()? as usize))?;
                 operations.push((dw::DW_OP_addr, [address, 0]));
@@ -29,7 +30,8 @@ impl Script<'_> {
                 operations.push((opcode, operation.operands.map(|operand| operand as u64)));
                 resized |= before - code.len() != operation.size(self.image.address_size);
             } else {
-                self.omit(&format!("expressions with {opcode}"));
+                let name = opcode.static_string().unwrap_or("an unknown operation");
+                self.omit(&format!("expressions with {name}"));
                 return Ok(());
             }
         }
@@ -56,7 +58,7 @@ impl Script<'_> {
         let expr = Some(handle);
         for (opcode, [val1, val2]) in operations {
             self.add(if opcode == dw::DW_OP_addr {
-                let Address { symbol, offset } = self.locate(val1);
+                let Address { symbol, offset } = self.image.locate(val1);
                 Call::AddExprAddrB {
                     expr,
                     address: offset,

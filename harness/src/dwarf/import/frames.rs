@@ -9,8 +9,8 @@ use gimli::{
     FrameDescriptionEntry, Range, UnwindOffset, UnwindSection, constants as dw,
 };
 
+use super::Script;
 use super::image::Image;
-use super::{Script, omit};
 use crate::dwarf::meaning::{Address, Operand, Rule, Slice};
 use crate::dwarf::{Call, Cfa};
 use crate::text::Bytes;
@@ -135,13 +135,12 @@ impl Script<'_> {
             };
             let augmented =
                 fde.lsda().is_some() || fde.personality().is_some() || fde.is_signal_trampoline();
-            omit(
-                self.omissions,
+            self.omit_many(
                 "exception handlers and signal marks of FDEs",
                 augmented.into(),
             );
             let (Address { symbol, offset }, length) =
-                (self.locate(fde.initial_address()), fde.len());
+                (self.image.locate(fde.initial_address()), fde.len());
             let handle = self.handle();
             self.add(Call::NewFde { dbg, fde: handle });
             let fde = Some(handle);

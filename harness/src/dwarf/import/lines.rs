@@ -1,10 +1,8 @@
 //! The line table.
 
-use std::collections::HashSet;
+use gimli::{AttributeValue, ColumnType, LineInstruction, LineProgramHeader, LineRow, SectionId};
 
-use gimli::{AttributeValue, ColumnType, LineInstruction, LineProgramHeader, LineRow};
-
-use super::{Script, Unit, omit, text};
+use super::{Script, Unit};
 use crate::dwarf::meaning::{Address, Slice};
 use crate::dwarf::{Call, Text};
 
@@ -19,21 +17,24 @@ pub fn file_number(unit: Unit<'_, '_>, index: u64) -> u64 {
 
 impl Script<'_> {
     /// Lifts a unit's line table, and says whether the producer will write one.
-    pub(super) fn lines(
-        &mut self,
-        unit: Unit<'_, '_>,
-        taken: &mut HashSet<usize>,
-    ) -> anyhow::Result<bool> {
+    pub(super) fn lines(&mut self, unit: Unit<'_, '_>) -> anyhow::Result<bool> {
         let Some(program) = &unit.line_program else {
             return Ok(false);
         };
         let header = program.header();
+        self.grow(header.header_length())?;
         // A type unit only borrows the file names of a compilation unit's table.
         let is_type = matches!(unit.header.type_(), gimli::UnitType::Type { .. });
-        if is_type || !taken.insert(header.offset().0) {
+        if is_type
+            || !self
+                .shared
+                .taken
+                .insert((SectionId::DebugLine, header.offset().0))
+        {
             self.omit("line tables that belong to another unit");
             return Ok(false);
         }
+        self.grow(header.unit_length())?;
         let mut rows = program.clone().rows();
         let (mut sequence, mut ended, before) = (Vec::new(), 0, self.calls.len());
         while let Some((_, &row)) = rows.next_row()? {
@@ -46,8 +47,7 @@ impl Script<'_> {
             }
         }
         self.sequence(unit, &sequence, None);
-        omit(
-            self.omissions,
+        self.omit_many(
             "line sequences of code that the linker discarded",
             count_sequences(header)?.saturating_sub(ended),
         );
@@ -88,16 +88,8 @@ impl Script<'_> {
                 mtime: file.timestamp(),
                 size: file.size(),
             });
-            omit(
-                self.omissions,
-                "checksums of source files",
-                header.file_has_md5().into(),
-            );
-            omit(
-                self.omissions,
-                "embedded source files",
-                file.source().is_some().into(),
-            );
+            self.omit_many("checksums of source files", header.file_has_md5().into());
+            self.omit_many("embedded source files", file.source().is_some().into());
         }
         Ok(())
     }
@@ -108,25 +100,20 @@ impl Script<'_> {
         name: AttributeValue<Slice<'a>>,
     ) -> anyhow::Result<Text> {
         let name = unit.attr_string(name)?.slice();
-        omit(
-            self.omissions,
-            "empty paths, replaced by `.`",
-            name.is_empty().into(),
-        );
-        Ok(text(if name.is_empty() { b"." } else { name }))
+        self.omit_many("empty paths, replaced by `.`", name.is_empty().into());
+        self.text(if name.is_empty() { b"." } else { name })
     }
 
     fn sequence(&mut self, unit: Unit<'_, '_>, rows: &[LineRow], end: Option<u64>) {
         let covering = rows.partition_point(|row| end.is_none_or(|end| row.address() < end));
-        omit(
-            self.omissions,
+        self.omit_many(
             "line rows at the end of their sequence",
             rows.len() - covering,
         );
         let Some(first) = rows[..covering].first() else {
             return;
         };
-        let Address { symbol, offset } = self.locate(first.address());
+        let Address { symbol, offset } = self.image.locate(first.address());
         let from_symbol = |address: u64| offset.wrapping_add(address.wrapping_sub(first.address()));
         let dbg = self.dbg;
         self.add(Call::LneSetAddress {

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 
 use anyhow::Context;
-use gimli::{AttributeValue, DebugPubNames, MacroEntry, Range, UnitOffset};
+use gimli::{AttributeValue, DebugPubNames, MacroEntry, Range, SectionId, UnitOffset};
 
-use super::entries::Dies;
+use super::entries::{Dies, value_of};
 use super::image::Image;
-use super::{Script, Unit, text};
+use super::{CALL_BYTES, Script, Unit};
 use crate::dwarf::Call;
 use crate::dwarf::meaning::Address;
+
+pub const NAMELESS: &str = "public names of no entry";
 
 /// An entry of `.debug_pubnames` or `.debug_pubtypes`.
 pub struct Name<'a> {
@@ -43,8 +45,9 @@ impl Script<'_> {
     pub(super) fn ranges(&mut self, unit: Unit<'_, '_>) -> anyhow::Result<Vec<Range>> {
         let (mut ranges, mut found) = (unit.unit_ranges()?, Vec::new());
         while let Some(range) = ranges.next()? {
+            self.grow(CALL_BYTES)?;
             let (Address { symbol, offset }, length) = (
-                self.locate(range.begin),
+                self.image.locate(range.begin),
                 range.end.saturating_sub(range.begin),
             );
             self.add(Call::AddArange {
@@ -58,15 +61,16 @@ impl Script<'_> {
         Ok(found)
     }
 
-    pub(super) fn names(&mut self, names: Vec<Name<'_>>, dies: &Dies) {
+    pub(super) fn names(&mut self, names: Vec<Name<'_>>, dies: &Dies) -> anyhow::Result<()> {
         for Name { name, die, is_type } in names {
-            let (dbg, die, name) = (self.dbg, dies.at(die), text(name));
+            let (dbg, die, name) = (self.dbg, dies.at(die), self.text(name)?);
             match (die, is_type) {
-                (None, _) => self.omit("public names of no entry"),
+                (None, _) => self.omit(NAMELESS),
                 (_, false) => self.add(Call::AddPubname { dbg, die, name }),
                 (_, true) => self.add(Call::AddTypename { dbg, die, name }),
             }
         }
+        Ok(())
     }
 
     pub(super) fn macros(&mut self, unit: Unit<'_, '_>) -> anyhow::Result<()> {
@@ -74,47 +78,55 @@ impl Script<'_> {
         let table = root
             .attrs()
             .iter()
-            .find_map(|attribute| match attribute.value() {
+            .find_map(|attribute| match value_of(attribute) {
                 AttributeValue::DebugMacinfoRef(offset) => Some(unit.macinfo(offset)),
                 AttributeValue::DebugMacroRef(offset) => Some(unit.macros(offset)),
                 _ => None,
             });
         let dbg = self.dbg;
-        for entry in table.transpose()?.into_iter().flatten() {
-            let call = match entry? {
-                MacroEntry::Define {
-                    line,
-                    text: definition,
-                } => {
-                    let mut parts = definition
-                        .string(unit)?
-                        .slice()
-                        .splitn(2, |&byte| byte == b' ');
+        // The unit's list, and then those that are being imported.
+        let mut lists = Vec::from_iter(table.transpose()?);
+        while let Some(list) = lists.last_mut() {
+            let Some(entry) = list.next()? else {
+                lists.pop();
+                continue;
+            };
+            self.grow(CALL_BYTES)?;
+            let call = match entry {
+                MacroEntry::Define { line, text } => {
+                    let mut parts = text.string(unit)?.slice().splitn(2, |&byte| byte == b' ');
+                    let mut part = || parts.next().map_or(Ok(None), |part| self.text(part));
+                    let (name, value) = (part()?, part()?);
                     Call::DefMacro {
                         dbg,
                         line,
-                        name: parts.next().and_then(text),
-                        value: parts.next().and_then(text),
+                        name,
+                        value,
                     }
                 }
-                MacroEntry::Undef { line, name } => Call::UndefMacro {
-                    dbg,
-                    line,
-                    name: text(&name.string(unit)?),
-                },
-                MacroEntry::StartFile { line, file } => Call::StartMacroFile {
-                    dbg,
-                    line,
-                    file: super::lines::file_number(unit, file),
-                },
+                MacroEntry::Undef { line, name } => {
+                    let name = self.text(&name.string(unit)?)?;
+                    Call::UndefMacro { dbg, line, name }
+                }
+                MacroEntry::StartFile { line, file } => {
+                    let file = super::lines::file_number(unit, file);
+                    Call::StartMacroFile { dbg, line, file }
+                }
                 MacroEntry::EndFile => Call::EndMacroFile { dbg },
                 MacroEntry::VendorExt { numeric, string } => Call::VendorExt {
                     dbg,
                     constant: numeric,
-                    string: text(&string),
+                    string: self.text(&string)?,
                 },
+                // A list that units share goes to the first, so that a cycle ends too.
+                MacroEntry::Import { offset }
+                    if self.shared.taken.insert((SectionId::DebugMacro, offset.0)) =>
+                {
+                    lists.push(unit.macros(offset)?);
+                    continue;
+                }
                 MacroEntry::Import { .. } | MacroEntry::ImportSup { .. } => {
-                    self.omit("lists of macros that units share");
+                    self.omit("lists of macros that belong to another unit or file");
                     continue;
                 }
             };
