@@ -28,13 +28,17 @@ impl Producer {
     }
 }
 
+type Owners = HashMap<*mut c_void, usize>;
+
 #[derive(Default)]
 pub(super) struct Handles {
     /// By handle: its pointer and its owner, an index into `producers`.
     slots: Vec<Option<(*mut c_void, usize)>>,
     producers: Vec<Option<Producer>>,
-    /// The owner of every pointer that has been a handle.
-    owners: HashMap<*mut c_void, usize>,
+    /// The owner of every pointer that has been a DIE, an expression or an FDE.
+    owners: Owners,
+    /// The index of every pointer that has been a producer. It may equal one of the others.
+    indices: Owners,
 }
 
 impl Handles {
@@ -59,7 +63,11 @@ impl Handles {
     }
 
     pub(super) fn classify(&self, pointer: *mut c_void) -> Pointer {
-        match self.owners.get(&pointer) {
+        self.classify_among(&self.owners, pointer)
+    }
+
+    fn classify_among(&self, owners: &Owners, pointer: *mut c_void) -> Pointer {
+        match owners.get(&pointer) {
             Some(&owner) if self.producers[owner].is_some() => Pointer::Alias,
             _ if pointer.is_null() => Pointer::Null,
             _ => Pointer::New,
@@ -76,6 +84,7 @@ impl Handles {
         let class = self.classify(pointer);
         if let (Pointer::New, Some((_, owner))) = (class, self.slot(dbg)) {
             self.store(handle.index(), pointer, owner);
+            self.owners.insert(pointer, owner);
         }
         class
     }
@@ -86,9 +95,10 @@ impl Handles {
         pointer: c::Dwarf_P_Debug,
         flags: Flags,
     ) -> Pointer {
-        let class = self.classify(pointer.cast());
+        let class = self.classify_among(&self.indices, pointer.cast());
         if class == Pointer::New {
             self.store(dbg.index(), pointer.cast(), self.producers.len());
+            self.indices.insert(pointer.cast(), self.producers.len());
             self.producers.push(Some(Producer {
                 pointer,
                 flags,
@@ -104,7 +114,6 @@ impl Handles {
             self.slots.resize(index + 1, None);
         }
         self.slots[index] = Some((pointer, owner));
-        self.owners.insert(pointer, owner);
     }
 
     fn slot<K: Kind>(&self, handle: Ref<K>) -> Option<(*mut c_void, usize)> {

@@ -153,7 +153,7 @@ impl Program {
                 };
                 self.parts.extend(handler.map(|_| Part::Handlers));
                 format!(
-                    "handle({}dwarf_producer_init{suffix}({}, {callback}, {}, {}, err))",
+                    "pointer({}dwarf_producer_init{suffix}({}, {callback}, {}, {}, err))",
                     self.store_producer(*dbg, events),
                     spell!(self, flags),
                     spell!(self, handler),

@@ -214,6 +214,15 @@ pub(in crate::dwarf) fn translate(scenario: &Scenario<Dwarf>) -> Scenario<Dwarf>
             Call::AddFrameFde { cie, die, .. } | Call::AddFrameFdeB { cie, die, .. } => {
                 (*cie, *die) = (cie.wrapping_add(1), None);
             }
+            // Nothing may be null.
+            Call::AddFrameCie {
+                augmentation,
+                instructions,
+                ..
+            } => {
+                augmentation.get_or_insert_default();
+                instructions.get_or_insert_default();
+            }
             // No operand is passed in the opcode, and the library chooses the size of an advance.
             Call::AddFdeInst { op, val1, val2, .. } => {
                 let low_bits = u64::from(op.0 & 0x3f);

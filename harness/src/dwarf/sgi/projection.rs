@@ -62,7 +62,7 @@ fn facts(request: &Request<'_>, output: &Output<'_>, events: &mut Vec<(usize, Ev
         let mut note = |statement, text: &dyn Display| {
             events.push((statement, says(format_args!("{name}: {text}"))));
         };
-        for item in &reading.items {
+        for item in reading.in_order() {
             let statement = item
                 .answers
                 .map_or(transform, |index| asked[index].statement);
