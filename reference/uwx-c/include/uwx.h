@@ -8,7 +8,9 @@
  * Unless it says otherwise, a function that returns int returns a status. A
  * null environment gives UWX_ERR_NOENV. Outputs are written only with UWX_OK,
  * and a null output pointer is skipped. Separate environments may be used on
- * separate threads. A callback must not use the environment that called it.
+ * separate threads. A callback must return normally. It may pass its own
+ * environment to uwx_find_symbol, with a cache, and to uwx_release_symbol_cache;
+ * any other use of that environment gives UWX_ERR_NOENV and changes nothing.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -26,7 +28,7 @@
 #define UWX_OK               0
 #define UWX_BOTTOM           1     /* the frame has no caller */
 #define UWX_ABI_FRAME        2     /* see uwx_get_abi_context_code */
-#define UWX_ERR_NOENV        (-1)  /* the environment is null */
+#define UWX_ERR_NOENV        (-1)  /* the environment is null, or busy in a callback */
 #define UWX_ERR_IPNOTFOUND   (-2)  /* the lookup answered UWX_LKUP_NOTFOUND */
 #define UWX_ERR_LOOKUPERR    (-3)  /* the lookup failed, or its answer did not fit */
 #define UWX_ERR_BADKEY       (-4)  /* an answer lacks a key or has a foreign one */
@@ -38,7 +40,7 @@
 #define UWX_ERR_NOUENTRY     (-10) /* the start of the function is unknown */
 #define UWX_ERR_NOUDESC      (-11) /* never returned */
 #define UWX_ERR_BADUDESC     (-12) /* a descriptor record is malformed */
-#define UWX_ERR_NOMEM        (-13) /* the allocator failed */
+#define UWX_ERR_NOMEM        (-13) /* the allocator failed, or a function is too complex */
 #define UWX_ERR_PROLOG_UF    (-14) /* an epilogue pops more prologues than are open */
 #define UWX_ERR_UNDEFLABEL   (-15) /* a record copies a state that was never labelled */
 #define UWX_ERR_BADREGID     (-16) /* the call does not apply to this register */

@@ -1,0 +1,1 @@
+../../../uwx/tests/unwinder/program.rs
