@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use arbitrary::Unstructured;
 
+use crate::blame::Blame;
+use crate::failure::Failure;
 use crate::filter::Filters;
 use crate::listing::Listing;
 use crate::text::Statement;
@@ -86,6 +88,15 @@ pub trait Api: Sized + 'static {
     /// Holds a transcript against what the scenario asked for, without help from the reference.
     fn judge(_scenario: &Scenario<Self>, _transcript: &Transcript<Self>) -> Verdict {
         Verdict::NotJudged("this API has no judge".into())
+    }
+
+    /// What a shrunk failure is put down to, the most telling first. `culprit` is the statement
+    /// that its diff points to, which takes the blame if nothing else does.
+    fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame>;
+
+    /// Keeps a scenario from reading one thing, for `@skip`. Counts the statements that it changes.
+    fn skip(_scenario: &mut Scenario<Self>, _query: &str) -> Result<u64, String> {
+        Err(format!("the {} API has no queries to skip", Self::NAME))
     }
 
     /// A C program that makes the scenario's calls, and fails unless they give what is expected.

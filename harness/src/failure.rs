@@ -103,6 +103,13 @@ impl<A: Api> Failure<A> {
         Symptom { place, kinds }
     }
 
+    /// The events of each side, from the first that differs.
+    pub fn events_from_difference(&self) -> [&[(usize, A::Event)]; 2] {
+        let [old, new] = self.compared().map(|side| &side.events[..]);
+        let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        [&old[same..], &new[same..]]
+    }
+
     /// The transcripts that were compared. A conviction has the reference's on both sides.
     fn compared(&self) -> [&Transcript<A>; 2] {
         match &self.fault {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::known::Pattern;
+use crate::known::Rule;
 use crate::{Api, Scenario};
 
 /// The names of the divergences that apply, each with the number of times that it has acted.
@@ -10,48 +10,38 @@ use crate::{Api, Scenario};
 pub struct Filters {
     catches: BTreeMap<String, u64>,
     /// The filters that are data, each after the name of its divergence.
-    patterns: Vec<(String, Pattern)>,
+    rules: Vec<(String, Rule)>,
 }
 
 impl Filters {
     /// Filters for the named divergences.
     pub fn new(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let catches = names.into_iter().map(|name| (name.into(), 0)).collect();
-        let patterns = Vec::new();
-        Self { catches, patterns }
+        let rules = Vec::new();
+        Self { catches, rules }
     }
 
-    /// Adds a divergence, which also drops the statements that match the patterns.
-    pub fn add(&mut self, name: &str, patterns: &[Pattern]) {
+    /// Adds a divergence, with the rules that its file gives.
+    pub fn add(&mut self, name: &str, rules: &[Rule]) {
         self.catches.insert(name.to_owned(), 0);
-        let named = patterns
-            .iter()
-            .map(|pattern| (name.to_owned(), pattern.clone()));
-        self.patterns.extend(named);
+        let named = rules.iter().map(|rule| (name.to_owned(), rule.clone()));
+        self.rules.extend(named);
     }
 
     /// The same filters, but for one.
     pub fn without(&self, name: &str) -> Self {
         let mut others = self.clone();
         others.catches.remove(name);
-        others.patterns.retain(|(owner, _)| owner != name);
+        others.rules.retain(|(owner, _)| owner != name);
         others
     }
 
     /// A scenario as it runs: steered round each of the divergences.
     pub fn apply<A: Api>(&mut self, scenario: &Scenario<A>) -> Scenario<A> {
         let mut scenario = scenario.clone();
-        if !self.patterns.is_empty() {
-            scenario.retain(|_, statement| {
-                let found = self
-                    .patterns
-                    .iter()
-                    .find(|(_, pattern)| pattern.matches(statement));
-                if let Some((name, _)) = found {
-                    *self.catches.entry(name.clone()).or_default() += 1;
-                }
-                found.is_none()
-            });
+        for (name, rule) in &self.rules {
+            *self.catches.get_mut(name).expect("a rule has a divergence") +=
+                rule.apply(&mut scenario);
         }
         if !self.catches.is_empty() {
             A::filter(&mut scenario, self);

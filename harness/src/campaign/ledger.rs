@@ -6,10 +6,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Summary;
 use super::pool::{Candidate, Pool};
 use super::search::{Batch, Likeness, Searcher, Suspect};
 use super::store::{Entry, Shelf, Store};
-use super::{Summary, blame};
+use crate::blame;
 use crate::corpus::Source;
 use crate::failure::Failure;
 use crate::known::Catalogue;

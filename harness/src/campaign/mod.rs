@@ -3,7 +3,6 @@
 //! Each case follows from the seed and its number, and results are taken in the order of those
 //! numbers. So a campaign gives the same findings on any number of threads.
 
-mod blame;
 mod ledger;
 mod pool;
 mod search;
@@ -17,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub use store::Sample;
+pub use store::{FINDING_SCENARIO, Sample};
 
 use self::ledger::{Ledger, Task};
 use self::search::Searcher;

@@ -30,7 +30,8 @@ const VERSION: u32 = 1;
 const STATE: &str = "campaign.json";
 const PLOT: &str = "progress.svg";
 const ENTRY: &str = "finding.json";
-const SCENARIO: &str = "shrunk.scenario";
+/// The scenario's file in a finding's folder.
+pub const FINDING_SCENARIO: &str = "shrunk.scenario";
 /// Past this many samples, every other one is dropped.
 const MAX_SAMPLES: usize = 1000;
 
@@ -232,7 +233,7 @@ impl Store {
         let finding = entry.finding(failure, pairing);
         let report = anstream::adapter::strip_str(&finding.to_string()).to_string();
         for (name, contents) in [
-            (SCENARIO, failure.scenario.to_string()),
+            (FINDING_SCENARIO, failure.scenario.to_string()),
             ("report.txt", report),
             (
                 "reproducer.c",
@@ -248,7 +249,7 @@ impl Store {
 
 impl Entry {
     pub fn scenario(&self) -> PathBuf {
-        self.folder.join(SCENARIO)
+        self.folder.join(FINDING_SCENARIO)
     }
 
     pub fn finding<A: Api>(&self, failure: &Failure<A>, pairing: &Pairing) -> Finding {

@@ -7,6 +7,7 @@ mod export;
 mod fuzz;
 mod import;
 mod options;
+mod promote;
 mod record;
 mod show;
 mod shrink;
@@ -38,6 +39,7 @@ enum Command {
     Fuzz(fuzz::Arguments),
     Show(show::Arguments),
     Shrink(shrink::Arguments),
+    Promote(promote::Arguments),
     Import(import::Arguments),
     Record(record::Arguments),
     Export(export::Arguments),
@@ -61,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Fuzz(arguments) => arguments.run(),
         Command::Show(arguments) => arguments.run(),
         Command::Shrink(arguments) => arguments.run(),
+        Command::Promote(arguments) => arguments.run(),
         Command::Import(arguments) => arguments.run(),
         Command::Record(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),

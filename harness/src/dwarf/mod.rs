@@ -1,6 +1,7 @@
 //! The DWARF producer of elftoolchain's libdwarf.
 
 pub mod bindings;
+mod blame;
 mod call;
 mod choices;
 mod constants;
@@ -31,6 +32,8 @@ pub use library::Library;
 pub use operands::{Operand, fits};
 
 use crate::api::{Focus, Omissions, Verdict};
+use crate::blame::Blame;
+use crate::failure::Failure;
 use crate::filter::Filters;
 use crate::listing::Listing;
 use crate::transcript::Recorder;
@@ -108,6 +111,10 @@ impl Api for Dwarf {
 
     fn reproducer(scenario: &Scenario<Self>, expected: &Transcript<Self>) -> String {
         reproducer::reproducer(scenario, expected)
+    }
+
+    fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame> {
+        blame::blame(failure, culprit)
     }
 
     fn import(

@@ -1,13 +1,17 @@
 //! Known divergences: defects of a library, each with an example that tells whether it has them.
 
 mod expectations;
+mod learn;
 mod pattern;
+mod rule;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use expectations::Expectations;
+pub use learn::{Lesson, learn};
 pub use pattern::Pattern;
+pub use rule::Rule;
 
 use crate::corpus::{Corpus, Kind, Source};
 use crate::filter::Filters;
@@ -30,13 +34,33 @@ pub struct Notes {
     pub symptom: String,
     /// The ABI of the libraries that it is about, if that is not ours.
     pub dialect: Option<String>,
-    /// The statements to drop, for a divergence whose filter is not built in.
-    pub patterns: Vec<Pattern>,
+    /// The filter, unless it is built in.
+    pub rules: Vec<Rule>,
 }
 
 impl Notes {
+    /// The text of a `.known` file.
+    pub fn with_example<A: Api>(&self, example: &Scenario<A>) -> String {
+        let mut lines = Vec::new();
+        for (name, value) in [
+            ("reason", self.reason.as_str()),
+            ("evidence", &self.evidence),
+            ("symptom", &self.symptom),
+            ("dialect", self.dialect.as_deref().unwrap_or_default()),
+        ] {
+            lines.extend(
+                value
+                    .lines()
+                    .map(|line| format!("{ANNOTATION}{name} {}", text::printable(line))),
+            );
+        }
+        lines.extend(self.rules.iter().map(Rule::to_string));
+        let notes = format!("\n{}\n\n", lines.join("\n"));
+        example.to_string().replacen('\n', &notes, 1)
+    }
+
     fn parse<A: Api>(text: &str) -> Result<Self, SyntaxError> {
-        const NAMES: [&str; 5] = ["reason", "evidence", "symptom", "dialect", "drop"];
+        const NAMES: [&str; 6] = ["reason", "evidence", "symptom", "dialect", "drop", "skip"];
         let (document, mut notes) = (Document::open(scenario::FORMAT, text)?, Self::default());
         for line in document.body(A::NAME)? {
             let Some(annotation) = line.text.strip_prefix(ANNOTATION) else {
@@ -51,9 +75,14 @@ impl Notes {
                 "evidence" => append(&mut notes.evidence, value),
                 "symptom" => notes.symptom = parse_symptom::<A>(value).map_err(error)?,
                 "dialect" => notes.dialect = Some(value.to_ascii_lowercase()),
-                "drop" => notes
-                    .patterns
-                    .push(Pattern::parse::<A::Statement>(value).map_err(error)?),
+                "drop" => notes.rules.push(Rule::Drop(
+                    Pattern::parse::<A::Statement>(value).map_err(error)?,
+                )),
+                "skip" => {
+                    for query in text::split(value).map_err(error)? {
+                        notes.rules.push(Rule::skip::<A>(query).map_err(error)?);
+                    }
+                }
                 _ => return Err(error(text::unknown("annotation", name, NAMES))),
             }
         }
@@ -176,10 +205,8 @@ impl<A: Api> Catalogue<A> {
     pub fn filters(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Filters {
         let mut filters = Filters::default();
         for name in names {
-            let patterns = self
-                .get(name.as_ref())
-                .map(|known| &known.notes.patterns[..]);
-            filters.add(name.as_ref(), patterns.unwrap_or_default());
+            let rules = self.get(name.as_ref()).map(|known| &known.notes.rules[..]);
+            filters.add(name.as_ref(), rules.unwrap_or_default());
         }
         filters
     }

@@ -66,6 +66,11 @@ impl Pattern {
         })
     }
 
+    /// The keyword of the statements that it matches.
+    pub fn keyword(&self) -> &'static str {
+        self.keyword
+    }
+
     /// Whether the statement matches.
     pub fn matches(&self, statement: &impl Statement) -> bool {
         let mut matches = statement.keyword() == self.keyword;

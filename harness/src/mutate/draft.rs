@@ -30,7 +30,8 @@ impl Draft {
         (Self::new(first, ""), Self::new(second, "_"))
     }
 
-    fn new<A: Api>(scenario: &Scenario<A>, suffix: &str) -> Self {
+    /// Takes a scenario apart, and adds the suffix to the names of its handles.
+    pub fn new<A: Api>(scenario: &Scenario<A>, suffix: &str) -> Self {
         let take_apart = |statement: &A::Statement| {
             let (mut result, mut arguments) = (None, Vec::new());
             statement.fields(&mut |field| {

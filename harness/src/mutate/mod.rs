@@ -53,6 +53,21 @@ pub fn cross<A: Api>(
     Ok(child.unwrap_or_else(|| first.clone()))
 }
 
+/// The scenario with another value for one argument of one statement, if it can have that value
+/// and did not before.
+pub fn with_argument<A: Api>(
+    scenario: &Scenario<A>,
+    statement: usize,
+    name: &str,
+    value: &str,
+) -> Option<Scenario<A>> {
+    let mut draft = Draft::new(scenario, "");
+    let mut arguments = draft.0.get_mut(statement)?.arguments.iter_mut();
+    arguments.find(|(other, _)| *other == name)?.1 = Word::Value(value.into());
+    let changed = draft.assemble(&mut Unstructured::new(&[])).ok()??;
+    Some(changed).filter(|changed| changed.statements() != scenario.statements())
+}
+
 fn change(
     lines: &mut Vec<Line>,
     donor: &[Line],

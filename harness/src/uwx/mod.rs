@@ -1,6 +1,7 @@
 //! HP's IA-64 unwinder, libuwx.
 
 pub mod bindings;
+mod blame;
 pub mod client;
 mod decode;
 mod driver;
@@ -18,6 +19,8 @@ use arbitrary::Unstructured;
 use self::bindings::Functions;
 use self::language::{Call, Event, Statement};
 use crate::api::{Focus, Omissions, Verdict};
+use crate::blame::Blame;
+use crate::failure::Failure;
 use crate::filter::Filters;
 use crate::listing::Listing;
 use crate::transcript::Recorder;
@@ -105,6 +108,14 @@ impl Api for Uwx {
 
     fn judge(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Verdict {
         machine::judge(scenario, transcript)
+    }
+
+    fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame> {
+        blame::blame(failure, culprit)
+    }
+
+    fn skip(scenario: &mut Scenario<Self>, query: &str) -> Result<u64, String> {
+        blame::skip(scenario, query)
     }
 
     fn import(

@@ -1,0 +1,53 @@
+//! What a shrunk failure is put down to.
+
+use crate::Api;
+use crate::failure::Failure;
+use crate::text::Statement;
+
+/// One thing that a failure is put down to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blame {
+    /// Names a call or a register. Failures that share a cause are one finding.
+    pub cause: String,
+    /// What a filter would take away to avoid the failure.
+    pub trigger: Trigger,
+}
+
+/// What brings a failure out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    /// The statement with this index.
+    Statement(usize),
+    /// One of the many things that a statement reads, as [`Api::skip`] takes it.
+    Query(String),
+}
+
+impl Blame {
+    /// Blames a statement, under its keyword.
+    pub fn statement(index: usize, statement: &impl Statement) -> Self {
+        let (cause, trigger) = (statement.keyword().into(), Trigger::Statement(index));
+        Self { cause, trigger }
+    }
+
+    /// All that a shrunk failure is put down to, the most telling first. There is at least one.
+    pub fn of<A: Api>(failure: &Failure<A>) -> Vec<Self> {
+        let culprit = failure.with_hunks(|hunks| failure.culprit(hunks));
+        let mut all = A::blame(failure, culprit);
+        if all.is_empty() {
+            let (cause, trigger) = (failure.keyword(culprit).into(), Trigger::Statement(culprit));
+            all.push(Self { cause, trigger });
+        }
+        all
+    }
+}
+
+/// The causes of a shrunk failure, each once.
+pub fn causes<A: Api>(failure: &Failure<A>) -> Vec<String> {
+    let mut causes = Vec::new();
+    for Blame { cause, .. } in Blame::of(failure) {
+        if !causes.contains(&cause) {
+            causes.push(cause);
+        }
+    }
+    causes
+}
