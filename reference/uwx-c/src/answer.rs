@@ -70,11 +70,13 @@ impl<'a> Vector<'a> {
 
     /// Reads a `UWX_LKUP_UTABLE` answer.
     #[inline(always)]
-    pub fn table(self) -> Result<Answer<'a>, Error> {
+    pub fn table(self) -> Answer<'a> {
         const REQUIRED: u32 = 1 << UWX_KEY_TBASE | 1 << UWX_KEY_USTART | 1 << UWX_KEY_UEND;
         const OPTIONAL: u32 = 1 << UWX_KEY_UFLAGS | 1 << UWX_KEY_GP;
         if self.keys & !OPTIONAL != REQUIRED {
-            return Err(Error::BadAnswer);
+            std::hint::cold_path();
+            let is_known = |&(key, _): &_| key < OTHER_KEY && (REQUIRED + OPTIONAL) >> key & 1 == 1;
+            return refusal(Error::BadAnswer, self.pairs.take_while(is_known));
         }
         let table = Table {
             text_base: self.values[UWX_KEY_TBASE as usize],
@@ -82,10 +84,10 @@ impl<'a> Vector<'a> {
             end: self.values[UWX_KEY_UEND as usize],
             width: self.width(),
         };
-        Ok(Answer {
+        Answer {
             gp: self.get(UWX_KEY_GP),
             ..Unwind::Table(table).into()
-        })
+        }
     }
 
     /// Reads a `UWX_LKUP_UINFO` answer.
@@ -106,29 +108,22 @@ impl<'a> Vector<'a> {
 
     /// Reads a `UWX_LKUP_FDESC` answer into `layout`.
     #[inline(always)]
-    pub fn description(self, layout: &'a mut FrameLayout) -> Result<Answer<'a>, Error> {
-        // Here the key of the text base means the size of the frame.
-        let symbol = SymbolInfo {
-            text_base: None,
-            ..self.symbol()
-        };
-        let (gp, context) = (self.get(UWX_KEY_GP), self.get(UWX_KEY_CONTEXT));
+    pub fn description(self, layout: &'a mut FrameLayout) -> Answer<'a> {
         layout.clear();
-        for (key, value) in self.pairs {
-            match key {
-                UWX_KEY_FSIZE => layout.set(Register::PSP, Some(Place::SpPlus(value)))?,
-                UWX_KEY_CONTEXT | UWX_KEY_GP | UWX_KEY_MODULE | UWX_KEY_FUNC
-                | UWX_KEY_FUNCSTART => {}
-                _ => match convert::split_register(key) {
-                    (UWX_KEY_SPILL, Some(register)) => {
-                        layout.set(register, convert::place(value)?)?
-                    }
-                    _ => return Err(Error::BadLayout),
-                },
-            }
+        let mut pairs = self.pairs;
+        if let Some(good) = pairs.position(|pair| describe(layout, pair).is_err()) {
+            return refusal(Error::BadLayout, self.pairs.take(good));
         }
-        let unwind = context.map_or(Unwind::Layout(layout), |code| Unwind::AbiFrame(code as u32));
-        Ok(Answer { unwind, gp, symbol })
+        let context = self.get(UWX_KEY_CONTEXT);
+        Answer {
+            unwind: context.map_or(Unwind::Layout(layout), |code| Unwind::AbiFrame(code as u32)),
+            gp: self.get(UWX_KEY_GP),
+            // Here the key of the text base means the size of the frame.
+            symbol: SymbolInfo {
+                text_base: None,
+                ..self.symbol()
+            },
+        }
     }
 
     /// Reads a `UWX_LKUP_REMAP` answer. Without a new address, `ip` is looked up again.
@@ -165,5 +160,35 @@ impl<'a> Vector<'a> {
         let name: *const c_char = std::ptr::with_exposed_provenance(self.get(key)? as usize);
         // SAFETY: the value of a name's key is null or a string, which lasts for `'a`.
         (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) })
+    }
+}
+
+/// Applies one pair of a `UWX_LKUP_FDESC` answer to `layout`.
+fn describe(layout: &mut FrameLayout, (key, value): (u64, u64)) -> Result<(), Error> {
+    match key {
+        UWX_KEY_FSIZE => layout.set(Register::PSP, Some(Place::SpPlus(value))),
+        UWX_KEY_CONTEXT | UWX_KEY_GP | UWX_KEY_MODULE | UWX_KEY_FUNC | UWX_KEY_FUNCSTART => Ok(()),
+        _ => match convert::split_register(key) {
+            (UWX_KEY_SPILL, Some(register)) => layout.set(register, convert::place(value)?),
+            _ => Err(Error::BadLayout),
+        },
+    }
+}
+
+/// A bad answer. As in HP's library, the `good` pairs before its first bad one still count.
+#[inline(always)]
+fn refusal(error: Error, good: impl Iterator<Item = (u64, u64)>) -> Answer<'static> {
+    let (mut gp, mut abi_code) = (None, 0);
+    for (key, value) in good {
+        match key {
+            UWX_KEY_GP => gp = Some(value),
+            // In a table's answer this key means something else.
+            UWX_KEY_CONTEXT if error == Error::BadLayout => abi_code = value as u32,
+            _ => {}
+        }
+    }
+    Answer {
+        gp,
+        ..Unwind::Failure { error, abi_code }.into()
     }
 }

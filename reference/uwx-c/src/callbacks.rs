@@ -150,7 +150,7 @@ impl Target for Callbacks {
         if result == UWX_LKUP_UTABLE {
             self.must_free = true;
             // SAFETY: the answer lasts until the next request, which needs `self` back.
-            return unsafe { Vector::new(self.vector, &mut self.values) }.table();
+            return Ok(unsafe { Vector::new(self.vector, &mut self.values) }.table());
         }
         std::hint::cold_path();
         self.must_free = matches!(result, UWX_LKUP_UINFO | UWX_LKUP_FDESC);
@@ -161,7 +161,7 @@ impl Target for Callbacks {
         let vector = unsafe { Vector::new(self.vector, &mut self.values) };
         match result {
             UWX_LKUP_UINFO => vector.info_block(),
-            UWX_LKUP_FDESC => vector.description(&mut self.layout),
+            UWX_LKUP_FDESC => Ok(vector.description(&mut self.layout)),
             UWX_LKUP_REMAP => Ok(vector.remap(query.ip)),
             UWX_LKUP_NOTFOUND => Err(Error::IpNotFound(query.ip)),
             _ => Err(Error::LookupFailed(query.ip)),

@@ -93,6 +93,7 @@ impl<'a> From<Unwind<'a>> for Answer<'a> {
 
 /// How a frame is unwound.
 #[derive(Clone, Copy, Debug)]
+// A plain tag lets the compiler go straight from making a variant to matching it.
 #[repr(u64)]
 pub enum Unwind<'a> {
     /// By its entry in this table. Without one it is a leaf that has saved nothing.
@@ -105,6 +106,13 @@ pub enum Unwind<'a> {
     AbiFrame(u32),
     /// Like the instruction at this address, of which it is a copy.
     Remap(u64),
+    /// Not at all, because of this error. Unlike a failed lookup, this still supplies GP.
+    Failure {
+        /// What the step fails with.
+        error: Error,
+        /// What [`abi_code`](crate::Unwinder::abi_code) is to say afterwards.
+        abi_code: u32,
+    },
 }
 
 /// The question of [`Target::look_up_symbol`].

@@ -135,6 +135,32 @@ fn each_bad_answer_has_its_status_and_the_last_of_a_key_wins() {
 }
 
 #[test]
+fn the_keys_before_a_bad_one_still_count() {
+    let (gp, context) = (UWX_KEY_GP, UWX_KEY_CONTEXT);
+    for (result, pairs, expected_gp, code) in [
+        (UWX_LKUP_UTABLE, &[gp, 7, UWX_KEY_USTART, 5][..], 7, Ok(())),
+        (UWX_LKUP_UTABLE, &[gp, 7, 10, 1, gp, 8], 7, Ok(())),
+        (
+            UWX_LKUP_UTABLE,
+            &[100, 1, gp, 8],
+            first_value(Register::GP),
+            Ok(()),
+        ),
+        (
+            UWX_LKUP_FDESC,
+            &[gp, 7, context, 5, 9, 0, gp, 8, context, 6],
+            7,
+            Err(5),
+        ),
+    ] {
+        let client = Client::at("21", 0);
+        assert!(client.answer(result, pairs).step().unwrap_err() < 0);
+        assert_eq!(client.get(Register::GP), Ok(expected_gp));
+        assert_eq!(call!(uwx_get_abi_context_code(client.env)), code);
+    }
+}
+
+#[test]
 fn an_info_block_can_be_given_directly_with_its_names() {
     let client = Client::at("03 b0 a1 21", 0);
     client.start(context(0x7000, 3));

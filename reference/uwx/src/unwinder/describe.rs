@@ -94,6 +94,8 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
             }
         };
         let (frame, names) = (&mut self.frame, &mut self.names);
+        // Each arm calls `learn` itself. A shared call would make the compiler merge all kinds
+        // of answer and tell them apart again.
         let rule = match unwind {
             Unwind::Table(table) => {
                 self.code = Code {
@@ -122,6 +124,12 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
                 cold_path();
                 self.code = learn(frame, names, ip, gp, symbol);
                 Err(Error::AbiFrame(code))
+            }
+            Unwind::Failure { error, abi_code } => {
+                cold_path();
+                self.code = learn(frame, names, ip, gp, symbol);
+                self.abi_code = abi_code;
+                Err(error)
             }
             Unwind::Remap(_) if remapped => Err(Error::LookupFailed(ip)),
             Unwind::Remap(ip) => {
