@@ -30,7 +30,9 @@ pub struct Instance {
 
 /// An instance and its first group for each kind of handle.
 ///
-/// The groups lie outside it, since handles are read while it is borrowed.
+/// The groups lie outside it, since handles are read while it is borrowed. They come after it,
+/// so that no handle has the producer's address.
+#[repr(C)]
 struct Allocation {
     instance: Instance,
     first_groups: [Group; 3],
