@@ -149,11 +149,8 @@ fn compare_rows<'a>(
 ) -> Vec<Hunk<'a>> {
     let keys = |rows: &'a [Row]| -> Vec<_> {
         let key = |row: &'a Row| {
-            (
-                &row.meaning,
-                &row.detail,
-                (with_layout || !row.positional).then_some(&row.bytes),
-            )
+            let bytes = (with_layout || !row.positional).then_some(&row.bytes);
+            (&row.meaning, &row.detail, bytes)
         };
         rows.iter().map(key).collect()
     };

@@ -35,7 +35,8 @@ pub struct Row {
     pub positional: bool,
     /// What a consumer learns from the item. Empty for what only serves the encoding.
     pub meaning: String,
-    /// How it was encoded or found: a form, an opcode, a descriptor.
+    /// How it was encoded or found: a form, an opcode, a descriptor. Like `meaning`, it must not
+    /// depend on layout.
     pub detail: String,
     /// The index of the statement that caused the item.
     pub statement: Option<usize>,
@@ -56,6 +57,16 @@ impl fmt::Display for Listing {
 impl Row {
     /// The row as lines of text: offset, bytes and meaning side by side.
     pub fn lines(&self) -> Vec<String> {
+        let offset = self.offset.map(|at| format!("{at:04x}"));
+        self.lay_out(&format!("{:4}  ", offset.unwrap_or_default()), false)
+    }
+
+    /// The same without all that moves when a byte is inserted before the row.
+    pub fn lines_without_layout(&self) -> Vec<String> {
+        self.lay_out("", self.positional)
+    }
+
+    fn lay_out(&self, margin: &str, masked: bool) -> Vec<String> {
         let text = match (self.meaning.as_str(), self.detail.as_str()) {
             (meaning, "") => meaning.to_owned(),
             ("", detail) => format!("({detail})"),
@@ -64,13 +75,14 @@ impl Row {
         if self.offset.is_none() && self.bytes.is_empty() {
             return vec![text];
         }
-        let offset = self.offset.map(|at| format!("{at:04x}"));
-        let offset = offset.unwrap_or_default();
-        let mut chunks = self.bytes.chunks(BYTES_PER_LINE).map(crate::text::hex);
+        let mut chunks = self.bytes.chunks(BYTES_PER_LINE).map(|chunk| match masked {
+            true => vec![".."; chunk.len()].join(" "),
+            false => crate::text::hex(chunk),
+        });
         let (first, width) = (chunks.next().unwrap_or_default(), 3 * BYTES_PER_LINE);
-        let first = format!("{offset:4}  {first:width$} {text}");
+        let first = format!("{margin}{first:width$} {text}");
         std::iter::once(first.trim_end().to_owned())
-            .chain(chunks.map(|chunk| format!("{:1$}  {chunk}", "", offset.len().max(4))))
+            .chain(chunks.map(|chunk| format!("{:1$}{chunk}", "", margin.len())))
             .collect()
     }
 }

@@ -51,6 +51,8 @@ pub struct Pairing {
     pub shown: Vec<String>,
     /// Those that only one of the baseline and the oracle shows.
     pub one_sided: Vec<String>,
+    /// Those of `one_sided` that the baseline shows.
+    pub fixed: Vec<String>,
     /// The filters of `shown`, even if the settings turn filtering off, and of the dialects.
     pub known_filters: Filters,
     /// The filters that scenarios go through.
@@ -91,11 +93,12 @@ impl Pairing {
                 recording.known.clone()
             }
         };
-        let mut one_sided = Vec::new();
+        let (mut one_sided, mut fixed) = (Vec::new(), Vec::new());
         if let Some(baseline) = &baseline {
             let theirs = catalogue.probe(baseline, settings.timeout)?;
             (shown, one_sided) = shown.into_iter().partition(|name| theirs.contains(name));
-            one_sided.extend(theirs.into_iter().filter(|name| !shown.contains(name)));
+            fixed.extend(theirs.into_iter().filter(|name| !shown.contains(name)));
+            one_sided.extend_from_slice(&fixed);
         }
         let dialects = baseline
             .iter()
@@ -115,6 +118,7 @@ impl Pairing {
             oracle,
             shown,
             one_sided,
+            fixed,
             known_filters,
             filters,
             dialect_filters,

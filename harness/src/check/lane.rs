@@ -148,8 +148,10 @@ impl<A: Api> Lane<A> {
         for known in catalogue.iter() {
             let name = &known.name;
             let is_allowed = expected.map(|expected| expected.allows(name));
-            if self.pairing.one_sided.contains(name) {
-                self.report_known(known, "only one library has this defect")?;
+            if self.pairing.fixed.contains(name) {
+                self.report_known(known, "only the baseline has this defect")?;
+            } else if self.pairing.one_sided.contains(name) {
+                self.report_known(known, "only the oracle has this defect")?;
             } else if self.pairing.shown.contains(name) {
                 if is_allowed == Some(false) {
                     self.report_known(known, "this defect is not expected")?;

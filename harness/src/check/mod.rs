@@ -64,6 +64,8 @@ impl Check {
             self.expected.is_none() || !self.oracles.is_empty(),
             "--expect needs a live --oracle"
         );
+        let all = ApiName::all().flat_map(|api| corpus.scenarios(api));
+        progress.set_length(all.count() as u64);
         let mut report = Report::default();
         for api in ApiName::all() {
             let sources: Vec<_> = corpus.scenarios(api).collect();
@@ -74,6 +76,7 @@ impl Check {
                 let oracles = self.oracles::<A>(&given, &built_in)?;
                 if oracles.is_empty() {
                     report.skipped += sources.len();
+                    progress.inc(sources.len() as u64);
                     continue;
                 }
                 let catalogue = self.settings.catalogue::<A>(&given)?;
@@ -122,7 +125,6 @@ impl Check {
         };
         let mut lanes: Vec<Lane<A>> = opponents.map(pair).collect::<Result<_, _>>()?;
 
-        progress.inc_length(sources.len() as u64);
         let mut rest = sources;
         while !rest.is_empty() {
             let count = batch_length(rest);

@@ -70,6 +70,7 @@ impl Api for Uwx {
     fn functions(keyword: &str) -> Vec<&'static str> {
         let names = match keyword {
             "init" => &["init", "register_alloc_cb"][..],
+            "stop" => &["init_context"],
             "walk" => &["step", "get_reg", "get_nat", "get_spill_loc"],
             "frame" => &["get_reg", "get_nat", "get_spill_loc"],
             _ => &[keyword],

@@ -1,4 +1,4 @@
-//! The corpus: what it reaches, its recordings and its snapshots.
+//! The corpus: what it reaches, and its recordings.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use lockstep::pairing::Settings;
 use lockstep::text::Statement;
 use lockstep::{Api, ApiName, Transcript, with_api};
 
-use crate::support::{Sandbox, our_library, outside, repository};
+use crate::support::{Sandbox, our_library, outside};
 
 #[test]
 fn the_default_check_passes_and_says_that_it_used_recordings() {
@@ -97,66 +97,4 @@ fn each_known_divergence_catches_its_own_example() {
             }
         });
     }
-}
-
-/// Keeps the two ends of a listing that is too long to review, and a digest of all of it.
-fn abridge(listing: String) -> String {
-    const LONGEST: usize = 1000;
-    const ENDS: usize = 30;
-    let lines: Vec<_> = listing.lines().collect();
-    if lines.len() <= LONGEST {
-        return listing;
-    }
-    let (start, end) = (
-        lines[..ENDS].join("\n"),
-        lines[lines.len() - ENDS..].join("\n"),
-    );
-    format!(
-        "{start}\n... {} lines in all, sha256 {} ...\n{end}\n",
-        lines.len(),
-        lockstep::files::sha256(&listing)
-    )
-}
-
-#[test]
-fn snapshots_are_current_and_none_is_an_orphan() {
-    let (corpus, folder) = (Corpus::built_in().unwrap(), repository().join("snapshots"));
-    let mut expected = BTreeSet::new();
-    for api in ApiName::all() {
-        for source in corpus.scenarios(api) {
-            let inner = source
-                .path
-                .parent()
-                .unwrap()
-                .strip_prefix("corpus")
-                .unwrap();
-            if inner.ends_with("imports") {
-                continue;
-            }
-            let listing = with_api!(api, A => {
-                let scenario = source.scenario::<A>().unwrap();
-                A::decode(&scenario, &Transcript::of_reference(&scenario)).to_string()
-            });
-            let (path, name) = (folder.join(inner), source.stem().into_owned());
-            expected.insert(path.join(format!("{name}.snap")));
-            insta::with_settings!({
-                snapshot_path => path,
-                prepend_module_to_snapshot => false,
-                omit_expression => true,
-                description => source.name(),
-            }, { insta::assert_snapshot!(name, abridge(listing)) });
-        }
-    }
-    let files = walkdir::WalkDir::new(folder)
-        .into_iter()
-        .map(|entry| entry.unwrap().into_path());
-    let snapshots = files.filter(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "snap")
-    });
-    let orphans: Vec<_> = snapshots.filter(|path| !expected.contains(path)).collect();
-    assert!(
-        orphans.is_empty(),
-        "no scenario has these snapshots: {orphans:?}"
-    );
 }

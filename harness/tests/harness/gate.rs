@@ -123,6 +123,27 @@ fn a_defect_that_is_not_expected_fails_the_gate() {
 }
 
 #[test]
+fn saved_expectations_allow_what_the_library_showed() {
+    let sandbox = project_with_known_divergence();
+    let check = |arguments: &str| sandbox.lockstep(&format!("check mine --oracle {arguments}"));
+    check("good.so --save-expect none").exits(0);
+    let report = check("bad.so --save-expect all --json").exits(0).json();
+    assert!(
+        sandbox
+            .read("all")
+            .ends_with("# 256 is written as 257.\noff-by-one\n")
+    );
+    let functions = &report["comparisons"][0]["functions"];
+    assert_eq!(functions["dwarf_add_AT_unsigned_const"]["known"], 2);
+    assert_eq!(functions["dwarf_add_AT_name"]["agrees"], 2);
+
+    check("bad.so --expect all").exits(0);
+    check("bad.so --expect none")
+        .exits(1)
+        .prints("this defect is not expected");
+}
+
+#[test]
 fn a_baseline_takes_the_place_of_the_reference() {
     let sandbox = project();
     sandbox
@@ -142,9 +163,11 @@ fn a_divergence_of_only_one_library_is_a_finding() {
     check("--oracle bad.so --baseline bad.so").exits(0);
     check("--oracle bad.so --baseline good.so")
         .exits(1)
+        .prints("only the oracle has this defect")
         .prints("known divergence: off-by-one");
     check("--oracle good.so --baseline bad.so")
         .exits(1)
+        .prints("only the baseline has this defect")
         .prints("known divergence: off-by-one");
 }
 

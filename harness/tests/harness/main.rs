@@ -1,11 +1,16 @@
 //! Tests of the harness and the `lockstep` command.
 
+mod abi;
 mod bindings;
 mod campaigns;
 mod corpus;
 mod gate;
+mod gate_script;
 mod machine;
 mod oracles;
 mod probes;
 mod properties;
+mod reports;
+mod snapshots;
 mod support;
+mod terminal;
