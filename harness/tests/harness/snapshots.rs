@@ -13,7 +13,7 @@ use lockstep::recording::Recording;
 use lockstep::{Api, ApiName, Scenario, Transcript, files, with_api};
 use similar::{ChangeTag, TextDiff};
 
-use crate::support::{Sandbox, our_library, repository};
+use crate::support::{Sandbox, our_library};
 
 /// What starts the line that changes only if the meaning does.
 const MEANING: &str = "meaning   ";
