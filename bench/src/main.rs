@@ -1,0 +1,53 @@
+//! Times lockstep's references beside their peers, and prints Markdown tables of the ratios.
+
+mod measure;
+mod producer;
+mod table;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Topic {
+    /// The producer's time and peak memory, beside gimli and elftoolchain.
+    Producer,
+    /// The producer from 100,000 to 10 million items.
+    Growth,
+}
+
+/// Times lockstep's references beside their peers.
+///
+/// A peer that is a C library takes part if its path is in the environment: LOCKSTEP_ELFTOOLCHAIN.
+#[derive(Parser)]
+struct Options {
+    /// The tables to print [default: all]
+    topics: Vec<Topic>,
+    /// How many times each contender runs, in turn with the others. Its best run counts.
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// An ELF file whose DWARF is a workload [default: the C compiler's libasan and Rust's libstd]
+    #[arg(long, value_name = "FILE")]
+    import: Vec<PathBuf>,
+}
+
+/// The path of a peer's library. Without one, says that the peer is left out.
+fn peer(variable: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(variable).map(PathBuf::from);
+    if path.is_none() {
+        eprintln!("skipped: a peer ({variable} is not set)");
+    }
+    path
+}
+
+fn main() -> anyhow::Result<()> {
+    let options = Options::parse();
+    let topics = match &options.topics[..] {
+        [] => Topic::value_variants(),
+        chosen => chosen,
+    };
+    topics.iter().try_for_each(|topic| match topic {
+        Topic::Producer => producer::compare(&options),
+        Topic::Growth => producer::growth(&options),
+    })
+}
