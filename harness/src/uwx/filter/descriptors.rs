@@ -1,7 +1,7 @@
 //! The defects that a function's descriptors provoke at one slot.
 
+use lockstep_uwx::Place;
 use lockstep_uwx::record::{BodyRecord, Malformed, PrologueRecord, Record};
-use lockstep_uwx::{Place, Register};
 
 use super::Defect;
 use crate::uwx::language::Reg;
@@ -56,7 +56,7 @@ pub const DEFECTS: [(Defect, Provokes); 16] = [
     ("nested-rp-br", |regions| {
         regions
             .in_force()
-            .skip_while(|span| !has_return_link(span))
+            .skip_while(|span| return_link(span).is_none())
             .skip(1)
             .any(|outer| places(outer, Reg::RP))
     }),
@@ -65,20 +65,15 @@ pub const DEFECTS: [(Defect, Provokes); 16] = [
     }),
 ];
 
-/// The registers that are saved in r0, and those that take their locations in a step.
-pub fn saved_in_r0(regions: &Regions<'_>) -> impl Iterator<Item = Reg> {
+/// Each register whose caller's value may be in another register, with that one.
+pub fn homes(regions: &Regions<'_>) -> impl Iterator<Item = (Reg, Reg)> {
     let saves = regions.in_force().flat_map(Span::saves);
-    let in_r0 = saves.filter(|&(_, place)| place == Some(Place::Register(Register::gr(0))));
-    in_r0.flat_map(|(register, _)| {
-        let heirs: &[Reg] = match register {
-            Reg::RP => &[Reg::IP],
-            Reg::PSP => &[Reg::SP],
-            Reg::PFS => &[Reg::CFM, Reg::AR_PFS],
-            Reg::UNAT => &[Reg::PRIUNAT],
-            _ => &[],
-        };
-        heirs.iter().copied().chain([register])
-    })
+    let saves = saves.filter_map(|save| match save {
+        (register, Some(Place::Register(home))) => Some((register, home.into())),
+        _ => None,
+    });
+    let links = regions.in_force().filter_map(return_link);
+    saves.chain(links.map(|link| (Reg::RP, link)))
 }
 
 /// Whether an X record starts with this byte, well-formed or not.
@@ -192,9 +187,12 @@ fn saves_in_preserved_register(span: &Span<'_>) -> bool {
     })
 }
 
-fn has_return_link(span: &Span<'_>) -> bool {
-    span.prologue()
-        .any(|record| matches!(record, PrologueRecord::ReturnLink(_)))
+fn return_link(span: &Span<'_>) -> Option<Reg> {
+    let links = span.prologue().filter_map(|record| match record {
+        PrologueRecord::ReturnLink(link) => Some(link.into()),
+        _ => None,
+    });
+    links.last()
 }
 
 fn has_late_priunat(span: &Span<'_>) -> bool {

@@ -1,7 +1,7 @@
 //! The defects that a call provokes by the frame that it finds, or leaves.
 
 use super::damage::Damage;
-use super::descriptors::{DEFECTS, saved_in_r0};
+use super::descriptors::{DEFECTS, homes};
 use super::environment::Environment;
 use super::trim::{Edits, Trim};
 use crate::filter::Filters;
@@ -27,6 +27,7 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
         damage: Damage::new(filters),
         env: Environment::default(),
         priunat_is_set: false,
+        has_stepped: false,
     };
     rehearsal.session.keep_answers();
     let mut edits = Vec::new();
@@ -42,6 +43,17 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
                     edits.push((index, kept));
                 }
             }
+            // The client is asked again for what a step should have kept.
+            Statement::Setup(
+                Setup::Fail {
+                    space: Space::REGISTER,
+                    ..
+                }
+                | Setup::Register {
+                    register: Reg::AR_PFS,
+                    ..
+                },
+            ) if rehearsal.has_stepped => rehearsal.distrust_pfs(),
             _ => {}
         }
     }
@@ -54,6 +66,7 @@ struct Rehearsal<'a> {
     damage: Damage<'a>,
     env: Environment,
     priunat_is_set: bool,
+    has_stepped: bool,
 }
 
 impl<'a> Trim<'a> for Rehearsal<'a> {
@@ -140,16 +153,13 @@ impl<'a> Trim<'a> for Rehearsal<'a> {
             self.damage.spoil_if(is_late, "failed-step-mutates");
             return kept;
         }
-        self.env.description = None;
+        (self.env.description, self.has_stepped) = (None, true);
 
         let took_stale_pfs = self.has_stale_pfs() && self.location(Reg::CFM) == old_pfs.1;
         self.damage.spoil_if(took_stale_pfs, "ar-pfs-stale");
         if value(&self.session, Reg::AR_PFS) != old_pfs.0 || self.location(Reg::AR_PFS) != old_pfs.1
         {
-            self.damage
-                .distrust(Query::Value(Reg::AR_PFS), "ar-pfs-stale");
-            self.damage
-                .distrust(Query::Location(Reg::AR_PFS), "ar-pfs-stale");
+            self.distrust_pfs();
         }
         if !self.priunat_is_set && value(&self.session, Reg::PRIUNAT) != old_priunat {
             self.damage
@@ -163,7 +173,7 @@ impl<'a> Trim<'a> for Rehearsal<'a> {
 impl Rehearsal<'_> {
     fn start_walk(&mut self) {
         self.damage.forget();
-        (self.env.description, self.priunat_is_set) = (None, false);
+        (self.env.description, self.priunat_is_set, self.has_stepped) = (None, false, false);
     }
 
     /// What is left of a call.
@@ -203,11 +213,10 @@ impl Rehearsal<'_> {
 
     fn check_restored_registers(&mut self) {
         for register in (4..8).map(Reg::gr) {
-            let address = self
-                .location(register)
-                .ok()
-                .and_then(Location::stack_address);
-            if address.is_some_and(|address| address & 0x100 != 0) {
+            // The low bits of a misaligned address mix with the code of its location.
+            let upper_half = Location::stack(0x100).0;
+            let location = self.location(register).ok();
+            if location.is_some_and(|location| location.0 & upper_half == upper_half) {
                 self.damage.distrust(Query::Nat(register), "nat-high-bit");
                 self.damage
                     .distrust(Query::Value(Reg::PRIUNAT), "nat-high-bit");
@@ -218,6 +227,12 @@ impl Rehearsal<'_> {
                 self.damage
                     .distrust(Query::Location(register), "br-spill-loc");
             }
+        }
+    }
+
+    fn distrust_pfs(&mut self) {
+        for query in [Query::Value, Query::Location] {
+            self.damage.distrust(query(Reg::AR_PFS), "ar-pfs-stale");
         }
     }
 
@@ -271,9 +286,25 @@ impl Rehearsal<'_> {
             for (defect, provokes) in DEFECTS {
                 damage.spoil_if(provokes(&regions), defect);
             }
-            for register in saved_in_r0(&regions) {
-                damage.distrust(Query::Location(register), "r0-spill-loc");
+            for (register, home) in homes(&regions) {
+                let in_r0 = (home == Reg::gr(0)).then_some("r0-spill-loc");
+                if let Some(defect) = in_r0.or(damage.defect_of(Query::Location(home))) {
+                    for &heir in heirs(register).iter().chain([&register]) {
+                        damage.distrust(Query::Location(heir), defect);
+                    }
+                }
             }
         });
+    }
+}
+
+/// The other registers that take a register's location in a step.
+fn heirs(register: Reg) -> &'static [Reg] {
+    match register {
+        Reg::RP => &[Reg::IP],
+        Reg::PSP => &[Reg::SP],
+        Reg::PFS => &[Reg::CFM, Reg::AR_PFS],
+        Reg::UNAT => &[Reg::PRIUNAT],
+        _ => &[],
     }
 }
