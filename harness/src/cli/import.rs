@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use lockstep::api::Omissions;
 use lockstep::corpus::Kind;
 use lockstep::files::{self, MAX_BINARY_BYTES};
@@ -61,10 +61,11 @@ impl Arguments {
                 }))?;
                 imported.omitted.extend(omitted);
             }
-            ensure!(
-                !imported.scenarios.is_empty(),
-                "it has neither DWARF nor an IA-64 unwind table"
-            );
+            if imported.scenarios.is_empty() {
+                let kinds: Vec<_> = imported.omitted.keys().map(String::as_str).collect();
+                ensure!(kinds.is_empty(), "it has only {}", kinds.join("; "));
+                bail!("it has neither DWARF nor an IA-64 unwind table");
+            }
             Ok(())
         };
         import().with_context(|| format!("cannot import {}", self.file.display()))?;

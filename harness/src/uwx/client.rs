@@ -21,7 +21,7 @@ pub struct Client {
 }
 
 /// Reads that the copy-in callback refuses.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Failure {
     /// The space that they are in.
     pub space: Space,
@@ -207,6 +207,27 @@ impl Client {
             function,
             slot: offset / 16 * 3 + offset % 16,
         })
+    }
+
+    /// For local mode, a table whose one entry holds `ip`, with its info block after it. The word
+    /// that locates the block is left for the caller. It comes after the module's base.
+    ///
+    /// A library follows addresses unchecked in that mode. So it gets only descriptors that cannot
+    /// place anything in memory: region headers, P2, P3, P4 and copies of states.
+    pub fn local_table(&self, ip: u64) -> Option<(u64, Vec<u64>)> {
+        let place = self.place(ip)?;
+        let area = place.area();
+        if place.module.narrow || !area.iter().all(|byte| matches!(byte, ..0x80 | 0xa0..=0xb8)) {
+            return None;
+        }
+        let words = area.as_chunks().0.iter().copied().map(u64::from_ne_bytes);
+        let head = [
+            place.function.start,
+            place.function.end,
+            0,
+            words.len() as u64,
+        ];
+        Some((place.module.base, head.into_iter().chain(words).collect()))
     }
 
     /// What the lookup callback answers. A table or an info block is always a true one, because

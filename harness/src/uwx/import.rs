@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::ensure;
 use lockstep_uwx::record::{BodyRecord, Move, PrologueRecord, Record as Decoded};
 use object::{Endian, Object, ObjectSection};
 
@@ -9,6 +10,7 @@ use super::Uwx;
 use super::language::*;
 use super::regions::Regions;
 use super::table::{Entry, UnwindTable};
+use super::target::Module;
 use crate::Scenario;
 use crate::api::Omissions;
 use crate::text::Bytes;
@@ -19,6 +21,17 @@ const FUNCTIONS: usize = 100;
 const STOPS: usize = 256;
 /// The most descriptor bytes of one function.
 const LONGEST_AREA: usize = 1 << 16;
+/// The most entries of a table.
+const ENTRIES: usize = 1_000_000;
+/// The most descriptor bytes of all entries. Entries can share them, so a file's size is no limit.
+const DESCRIPTOR_BYTES: usize = 64 << 20;
+
+/// An entry that a scenario can hold.
+struct Function<'a> {
+    entry: Entry,
+    header: u32,
+    area: &'a [u8],
+}
 
 /// Gives `save` the scenarios of a file's unwind table, each with its name.
 pub fn scenarios(
@@ -26,115 +39,139 @@ pub fn scenarios(
     save: &mut dyn FnMut(&str, Scenario<Uwx>) -> anyhow::Result<()>,
 ) -> anyhow::Result<Omissions> {
     let mut omissions = Omissions::new();
-    let mut omit = |what: &str, count: usize| {
+    let omit = &mut |what: &str, count: usize| {
         if count > 0 {
             *omissions.entry(what.into()).or_default() += count;
         }
     };
     let Some(table) = UnwindTable::find(file)? else {
-        let is_table = |section: &object::Section| {
-            section.name().is_ok_and(|name| {
-                name.starts_with(".IA_64.unwind")
-                    && !name.contains("_info")
-                    && !name.contains("_hdr")
-            })
-        };
-        let unlinked =
-            object::File::parse(file).map_or(0, |file| file.sections().filter(is_table).count());
-        omit("unwind tables that are not linked", unlinked);
+        omit(
+            "unwind tables that have not been linked",
+            unlinked_tables(file),
+        );
         return Ok(omissions);
     };
-
-    let mut reached = 0;
-    let mut functions = Vec::new();
-    for entry in table.entries() {
-        match table.info(entry) {
-            _ if entry.start < reached || entry.end <= entry.start => {
-                omit("empty, unsorted or overlapping unwind entries", 1)
-            }
-            _ if entry.start % 16 != 0 => omit("unwind entries that do not start at a bundle", 1),
-            None => omit(
-                "unwind entries whose info block lies outside the text segment",
-                1,
-            ),
-            Some((_, area)) if area.len() > LONGEST_AREA => {
-                omit("unwind entries with over 64 KiB of descriptors", 1)
-            }
-            Some((header, area)) => {
-                reached = entry.end;
-                omit(
-                    "personality routines, which no unwinder reads",
-                    usize::from(header & 3 != 0),
-                );
-                functions.push((entry, header, area));
-            }
-        }
-    }
-
-    for (number, functions) in functions.chunks(FUNCTIONS).enumerate() {
-        let (narrow, big_endian) = (table.narrow, table.endian.is_big_endian());
-        let (base, size) = (table.text_base, MODULE_SIZE.max(reached));
-        let module = Setup::Module {
-            base,
-            size,
-            narrow,
-            big_endian,
-            flags: 0,
-            gp: None,
-            name: None,
-        };
-        let mut statements = vec![module.into()];
-        for &(Entry { start, end, .. }, header, area) in functions {
-            statements.push(
-                Setup::Function {
-                    start,
-                    size: end - start,
-                    header,
-                    name: None,
-                }
-                .into(),
-            );
-            statements.push(
-                Record::Raw {
-                    bytes: Bytes(area.into()),
-                }
-                .into(),
-            );
-        }
-        let module = super::target::Module::new(base, narrow);
-        for &(entry, _, area) in functions {
-            let slots = turning_slots(area, (entry.end - entry.start).div_ceil(16) * 3);
-            omit(
-                "stops past the 256th of a function",
-                slots.len().saturating_sub(STOPS),
-            );
-            for slot in slots.into_iter().take(STOPS) {
-                // Both stacks move from stop to stop, so that every NaT bit gets its turn.
-                let turn = statements.len() as u64 / 2;
-                let ip = module.address_of(entry.start.wrapping_add(slot / 3 * 16 + slot % 3));
-                let (sp, bsp) = (SP + 16 * (turn % 32), BSP + 8 * (turn % 63));
-                statements.push(
-                    Call::InitContext {
-                        ip,
-                        sp,
-                        bsp,
-                        cfm: CFM,
-                    }
-                    .into(),
-                );
-                statements.push(
-                    Call::Walk {
-                        steps: 1,
-                        show: Show::PRESERVED,
-                        skip: Vec::new(),
-                    }
-                    .into(),
-                );
-            }
-        }
-        save(&format!("unwind-{number:03}"), Scenario::new(statements))?;
+    for (number, functions) in functions(&table, omit)?.chunks(FUNCTIONS).enumerate() {
+        save(
+            &format!("unwind-{number:03}"),
+            scenario(&table, functions, omit),
+        )?;
     }
     Ok(omissions)
+}
+
+/// Counts things of one kind that are left out.
+type Omit<'a> = &'a mut dyn FnMut(&str, usize);
+
+fn unlinked_tables(file: &[u8]) -> usize {
+    let is_table = |section: &object::Section| {
+        let suffix = section
+            .name()
+            .ok()
+            .and_then(|name| name.strip_prefix(".IA_64.unwind"));
+        suffix.is_some_and(|suffix| !suffix.starts_with('_'))
+    };
+    object::File::parse(file).map_or(0, |file| file.sections().filter(is_table).count())
+}
+
+fn functions<'a>(table: &UnwindTable<'a>, omit: Omit<'_>) -> anyhow::Result<Vec<Function<'a>>> {
+    let count = table.entries().len();
+    ensure!(
+        count <= ENTRIES,
+        "its unwind table has {count} entries, and the limit is {ENTRIES}"
+    );
+    let mut functions: Vec<Function<'_>> = Vec::new();
+    for entry in table.entries() {
+        let reached = functions.last().map_or(0, |last| last.entry.end);
+        let flaw = match table.info(entry) {
+            _ if entry.start < reached || entry.end <= entry.start => {
+                "that are empty, unsorted or overlapping"
+            }
+            _ if entry.start % 16 != 0 => "that do not start at a bundle",
+            None => "whose info block lies outside the text segment",
+            Some((_, area)) if area.len() > LONGEST_AREA => "with over 64 KiB of descriptors",
+            Some((header, area)) => {
+                omit(
+                    "personality routines, which libuwx does not read",
+                    usize::from(header & 3 != 0),
+                );
+                functions.push(Function {
+                    entry,
+                    header,
+                    area,
+                });
+                continue;
+            }
+        };
+        omit(&format!("unwind entries {flaw}"), 1);
+    }
+    let bytes: usize = functions.iter().map(|function| function.area.len()).sum();
+    ensure!(
+        bytes <= DESCRIPTOR_BYTES,
+        "its unwind entries have {bytes} bytes of descriptors, and the limit is {} MiB",
+        DESCRIPTOR_BYTES >> 20
+    );
+    Ok(functions)
+}
+
+/// A module with these functions, and a step from each slot where their descriptors turn.
+fn scenario(table: &UnwindTable<'_>, functions: &[Function<'_>], omit: Omit<'_>) -> Scenario<Uwx> {
+    let module = Module::new(table.text_base, table.narrow);
+    let mut statements = vec![Statement::Setup(Setup::Module {
+        base: table.text_base,
+        size: functions
+            .iter()
+            .fold(MODULE_SIZE, |size, function| size.max(function.entry.end)),
+        narrow: table.narrow,
+        big_endian: table.endian.is_big_endian(),
+        flags: 0,
+        gp: None,
+        name: None,
+    })];
+    for &Function {
+        entry,
+        header,
+        area,
+    } in functions
+    {
+        let (start, size, name) = (entry.start, entry.end - entry.start, None);
+        let bytes = Bytes(area.into());
+        statements.push(
+            Setup::Function {
+                start,
+                size,
+                header,
+                name,
+            }
+            .into(),
+        );
+        statements.push(Record::Raw { bytes }.into());
+    }
+    for &Function { entry, area, .. } in functions {
+        let slots = turning_slots(area, (entry.end - entry.start).div_ceil(16) * 3);
+        omit(
+            "stops past the 256th of a function",
+            slots.len().saturating_sub(STOPS),
+        );
+        for slot in slots.into_iter().take(STOPS) {
+            // Both stacks move from stop to stop, so that every NaT bit gets its turn.
+            let turn = statements.len() as u64 / 2;
+            let (sp, bsp) = (SP + 16 * (turn % 32), BSP + 8 * (turn % 63));
+            let ip = module.address_of(entry.start.wrapping_add(slot / 3 * 16 + slot % 3));
+            let (steps, show, skip) = (1, Show::PRESERVED, Vec::new());
+            statements.push(
+                Call::InitContext {
+                    ip,
+                    sp,
+                    bsp,
+                    cfm: CFM,
+                }
+                .into(),
+            );
+            statements.push(Call::Walk { steps, show, skip }.into());
+        }
+    }
+    Scenario::new(statements)
 }
 
 /// The slots on both sides of each change that the descriptors describe.

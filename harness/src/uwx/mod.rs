@@ -11,6 +11,7 @@ mod import;
 pub mod language;
 pub mod machine;
 pub mod regions;
+mod reproducer;
 pub mod table;
 pub mod target;
 
@@ -117,6 +118,10 @@ impl Api for Uwx {
 
     fn skip(scenario: &mut Scenario<Self>, query: &str) -> Result<u64, String> {
         blame::skip(scenario, query)
+    }
+
+    fn reproducer(scenario: &Scenario<Self>, expected: &Transcript<Self>) -> String {
+        reproducer::program(scenario, expected)
     }
 
     fn import(

@@ -54,7 +54,8 @@ impl<'a> UnwindTable<'a> {
                 .iter()
                 .filter(move |segment| segment.p_type(endian) == kind)
         };
-        let Some(unwind) = of_type(elf::PT_IA_64_UNWIND).next() else {
+        let is_filled = |segment: &&Elf::ProgramHeader| segment.p_memsz(endian).into() > 0;
+        let Some(unwind) = of_type(elf::PT_IA_64_UNWIND).find(is_filled) else {
             return Ok(None);
         };
         let (address, size): (u64, u64) =
@@ -109,7 +110,7 @@ impl<'a> UnwindTable<'a> {
     }
 
     /// The entries, in the table's order.
-    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = Entry> {
         let size = self.word_size();
         (0..self.range.len() / (3 * size)).map(move |index| {
             let [start, end, info] = [0, 1, 2].map(|field| {

@@ -14,3 +14,4 @@ mod reports;
 mod snapshots;
 mod support;
 mod terminal;
+mod uwx;

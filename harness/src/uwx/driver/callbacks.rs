@@ -11,11 +11,13 @@ use crate::uwx::language::{Breach, Event, Key, Pair, Reg, Reply, Request, Space}
 /// The words of the vector that a library sends.
 const VECTOR_WORDS: usize = 20;
 
-/// A request to the lookup callback, other than to free, with its answer.
+/// A request to the lookup callback, with its answer.
 pub struct Served {
     pub request: Request,
     pub ip: u64,
     pub answer: Answer,
+    /// The table that the answer points to in local mode: see [`Client::local_table`].
+    pub local_table: Option<(u64, Vec<u64>)>,
 }
 
 /// What the callbacks work on.
@@ -37,8 +39,8 @@ pub struct Server {
     vector: Vec<u64>,
     /// Where the latest answer stands.
     answered_at: usize,
-    /// Tables of one entry in this address space, by revision and address of the info block.
-    local_tables: HashMap<(u64, u64), Box<[u64]>>,
+    /// Tables of one entry in this address space, by their base and words.
+    local_tables: HashMap<(u64, Vec<u64>), Box<[u64]>>,
 }
 
 thread_local! {
@@ -64,10 +66,7 @@ impl Server {
                 let mut space = Some(Space::TABLE);
                 for (at, half) in (0..).step_by(4).zip(bytes[..length as usize].chunks_mut(4)) {
                     let at = address.wrapping_add(at);
-                    match target
-                        .modules()
-                        .find_map(|module| module.read(at, target.big_endian))
-                    {
+                    match target.unwind_data(at) {
                         Some((found, data)) => {
                             half.copy_from_slice(&data);
                             space = space.and(Some(found));
@@ -94,33 +93,38 @@ impl Server {
             .map_or(Ok(bytes), Err)
     }
 
-    /// In local mode a library follows addresses unchecked. So it gets only descriptors that
-    /// cannot place anything in memory: region headers, P2, P3, P4 and copies of states.
+    fn answer_to(&mut self, request: Request, ip: u64) -> Answer {
+        let is_local = self.local && request == Request::LOOKUP;
+        let answer = if is_local {
+            self.local_answer(ip)
+        } else {
+            self.client.answer(request, ip)
+        };
+        if let Some(served) = &mut self.served {
+            let local_table = is_local.then(|| self.client.local_table(ip)).flatten();
+            served.push(Served {
+                request,
+                ip,
+                answer: answer.clone(),
+                local_table,
+            });
+        }
+        answer
+    }
+
+    /// The answer to a lookup in local mode.
     fn local_answer(&mut self, ip: u64) -> Answer {
-        let harmless = |byte: &u8| matches!(byte, ..0x80 | 0xa0..=0xb8);
-        let module = self.client.target.module_at(ip);
-        let Some((module, (info, function))) = module
-            .and_then(|module| Some((module, module.find(ip)?)))
-            .filter(|(module, (_, function))| {
-                !module.narrow && function.descriptors.iter().all(harmless)
-            })
-        else {
+        let Some((base, words)) = self.client.local_table(ip) else {
             return Answer::default();
         };
         let table = self
             .local_tables
-            .entry((self.client.revision(), info))
-            .or_insert_with(|| {
-                let area = function.descriptors.chunks(8).map(|bytes| {
-                    u64::from_ne_bytes(std::array::from_fn(|index| *bytes.get(index).unwrap_or(&0)))
-                });
-                let head = [function.start, function.end, 0, area.len() as u64];
-                head.into_iter().chain(area).collect()
-            });
+            .entry((base, words.clone()))
+            .or_insert(words.into());
         let start = table.as_mut_ptr().expose_provenance() as u64;
-        table[2] = (start + 24).wrapping_sub(module.base);
+        table[2] = (start + 24).wrapping_sub(base);
         let keys = [
-            (Key::TBASE, module.base),
+            (Key::TBASE, base),
             (Key::USTART, start),
             (Key::UEND, start + 24),
         ];
@@ -199,7 +203,7 @@ pub unsafe extern "C" fn look_up(
             });
             server.answer = Answer::default();
             server.vector.fill(u64::MAX);
-            return server.client.answer(request, ip).reply.0;
+            return server.answer_to(request, ip).reply.0;
         }
 
         let mut sent = Vec::new();
@@ -219,18 +223,8 @@ pub unsafe extern "C" fn look_up(
             vector: sent,
         });
 
-        server.answer = match request {
-            Request::LOOKUP if server.local => server.local_answer(ip),
-            _ => server.client.answer(request, ip),
-        };
-        if let Some(served) = &mut server.served {
-            let answer = server.answer.clone();
-            served.push(Served {
-                request,
-                ip,
-                answer,
-            });
-        }
+        server.answer = server.answer_to(request, ip);
+
         let pairs = server.answer.pairs.iter();
         let words = pairs
             .flat_map(|pair| [pair.key().0.into(), pair.word()])

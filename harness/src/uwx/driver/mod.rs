@@ -18,7 +18,7 @@ use heap::HEAP;
 
 use super::bindings::{Functions, uwx_env, uwx_symbol_cache};
 use super::client::Client;
-use super::language::{Allocator, Breach, Call, Event, Statement, Status};
+use super::language::{Allocator, Breach, Call, Event, Statement, Status, byte_order_flag};
 use super::target::Context;
 
 /// Held while a library's allocator, which is global, is not the default one.
@@ -162,14 +162,10 @@ impl<'a> Session<'a> {
                 Call::Free {} => self.free(),
                 Call::SetRemote { flag } => {
                     let big_endian = self.client(|client| client.target.big_endian);
-                    let flag = if big_endian {
-                        if flag == 0 { 1 } else { flag }
-                    } else {
-                        0
-                    };
+
                     self.big_endian = Some(big_endian);
                     SERVER.with_borrow_mut(|server| server.local = false);
-                    library.uwx_set_remote(env, flag)
+                    library.uwx_set_remote(env, byte_order_flag(flag, big_endian))
                 }
                 Call::SetNofr {} => library.uwx_set_nofr(env),
                 Call::RegisterCallbacks {

@@ -180,6 +180,15 @@ impl Call {
     }
 }
 
+/// The argument of `uwx_set_remote`: 0 for a little-endian target, and else never.
+pub fn byte_order_flag(flag: i32, big_endian: bool) -> i32 {
+    match (big_endian, flag) {
+        (false, _) => 0,
+        (true, 0) => 1,
+        (true, _) => flag,
+    }
+}
+
 impl Show {
     /// Whether everything is read.
     pub fn is_all(self) -> bool {

@@ -180,11 +180,6 @@ impl Location {
     pub const fn backing_store(address: u64) -> Self {
         Self(6 | address)
     }
-
-    /// The address, if this is on the memory stack.
-    pub fn stack_address(self) -> Option<u64> {
-        (self.0 & Self::CODE == 5).then_some(self.0 & !Self::CODE)
-    }
 }
 
 impl Argument for Location {

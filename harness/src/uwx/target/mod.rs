@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashMap};
 pub use module::{Function, Module};
 pub use symbol_file::SymbolFile;
 
-use super::language::{Call, Reg, Setup, Statement, Value};
+use super::language::{Call, Reg, Setup, Space, Statement, Value};
 use super::machine::Machine;
 
 /// The registers that a walk starts from.
@@ -159,6 +159,12 @@ impl Target {
     /// The module whose text holds the address.
     pub fn module_at(&self, address: u64) -> Option<&Module> {
         self.modules().find(|module| module.contains(address))
+    }
+
+    /// Four aligned bytes of a table or of an info block, with the space that they are in.
+    pub fn unwind_data(&self, address: u64) -> Option<(Space, [u8; 4])> {
+        self.modules()
+            .find_map(|module| module.read(address, self.big_endian))
     }
 
     /// A number that changes whenever unwind data may have.

@@ -1,0 +1,70 @@
+//! The filters of libuwx's defects.
+
+use lockstep::api::Focus;
+use lockstep::campaign::generate;
+use lockstep::corpus::Corpus;
+use lockstep::filter::Filters;
+use lockstep::pairing::Settings;
+use lockstep::uwx::Uwx;
+use lockstep::{Api, Scenario};
+
+use crate::support::{Sandbox, outside};
+
+fn all_filters() -> Filters {
+    let catalogue = Settings::default()
+        .catalogue::<Uwx>(&Corpus::default())
+        .unwrap();
+    let ours = catalogue
+        .iter()
+        .filter(|known| known.notes.dialect.is_none());
+    catalogue.filters(ours.map(|known| &known.name))
+}
+
+#[test]
+fn they_cost_under_a_fifth_of_the_stops() {
+    let (mut filters, mut drawn, mut kept) = (all_filters(), 0, 0);
+    for number in 0..500 {
+        let scenario = generate::<Uwx>(0, number, Focus::Everything).unwrap();
+        drawn += Uwx::units(&scenario);
+        kept += Uwx::units(&filters.apply(&scenario));
+    }
+    assert!(kept < drawn && 5 * kept > 4 * drawn, "{kept} of {drawn}");
+}
+
+#[test]
+fn they_leave_the_neighbours_of_a_defect_alone() {
+    let neighbours = [
+        // The slots on both sides of the one that is wrong, and that one with no frame to restore.
+        "function 0; R1 prologue 1; P7 mem_stack_f 0 size=2; R1 body 5; B2 2; init_context 0x10; step; init_context 0x12; step",
+        "function 0; R2 12 32 1; R1 body 5; B2 2; init_context 0x11; step",
+        // A record that libuwx refuses, in a region after the stop.
+        "function 0; R1 body 3; R1 body 3; X1 r4 sprel 0 0; init_context 2; step",
+        // The value of a register whose location is wrong.
+        "function 0; R1 prologue 1; P1 1; P4 [br]; R1 body 1; init_context 1; step; get_reg b1",
+        // A NaT bit in the lower half of the word.
+        "function 0; R1 prologue 1; P6 gr_mem 1; P4 [gr]; R1 body 1; init_context 1 sp=0xf0; step; get_nat r4",
+        "add_to_bsp 0x10000 -504; add_to_bsp 0x101f0 -566; add_to_bsp 0 0xfbfff00",
+    ];
+    for text in neighbours {
+        let scenario: Scenario<Uwx> = format!("lockstep uwx 1; {text}")
+            .replace("; ", "\n")
+            .parse()
+            .unwrap();
+        assert_eq!(
+            all_filters().apply(&scenario).to_string(),
+            scenario.to_string()
+        );
+    }
+}
+
+#[test]
+fn with_them_a_campaign_against_libuwx_finds_nothing() {
+    let Some(original) = outside("LOCKSTEP_LIBUWX", "a campaign against libuwx") else {
+        return;
+    };
+    let sandbox = Sandbox::new();
+    sandbox.link("original.so", &original);
+    sandbox
+        .lockstep("fuzz uwx --oracle original.so --seed 1 --cases 1000 --jobs 1")
+        .exits(0);
+}
