@@ -35,8 +35,11 @@ crate::statements! {
         Previous = "previous" (handler: Option<Handler>),
         /// The library has the ABI of SGI's libdwarf. If so, this is the first event.
         Sgi = "sgi" (),
-        /// A consumer would learn this from the output. It stands for bytes where encodings differ.
-        Says = "says" (fact: CString),
+        /// The transcript has been reduced to what it means. If so, this is the first event.
+        Projected = "projected" (),
+        /// A consumer would learn this from a section or a block, which the call with the index
+        /// `asked_by` is to answer for.
+        Says = "says" (place: CString, fact: CString, asked_by: u64),
         /// The library broke a promise about memory.
         Breach = "breach" (breach: Breach),
     }

@@ -102,7 +102,7 @@ impl Api for Dwarf {
     }
 
     fn decode(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Listing {
-        decode::decode(scenario, transcript)
+        sgi::listing(transcript).unwrap_or_else(|| decode::decode(scenario, transcript))
     }
 
     fn judge(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Verdict {

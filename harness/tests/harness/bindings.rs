@@ -110,7 +110,7 @@ fn the_bindings_of_sgis_libdwarf_are_current() {
     let theirs = shared
         .fold(settings(), Builder::allowlist_function)
         .header_contents("sgi.h", AS_IN_OUR_ABI)
-        .allowlist_function("dwarf_errno|dwarf_errmsg")
+        .allowlist_function("dwarf_errno|dwarf_errmsg_by_number")
         .allowlist_var("DW_DLC_WRITE")
         .blocklist_type("Dwarf_(P_(Attribute|Debug|Die|Expr|Fde)|Relocation_Data)(_s)?");
     let (_, names) = declarations(theirs.clone());

@@ -121,6 +121,9 @@ impl Pass<'_> {
         };
         self.refusal("link-cycle", self.tree.closes_cycle(die, link))?;
         let (moved, destination) = self.tree.movement(die, link);
+        if self.sgi {
+            self.link_in_sgi(die, link)?;
+        }
         let (moved, destination) = (self.tree.node(moved), self.tree.node(destination));
         let same_parent = matches!(link, Link::Parent(parent) if moved.parent == Some(parent));
         let before_others = matches!(link, Link::Left(_)) && destination.right.is_some();
@@ -128,6 +131,11 @@ impl Pass<'_> {
         self.defect("link-left-drops-siblings", before_others)?;
         self.defect("link-right-loses-die", self.tree.inserts_before(die, link))?;
         self.defect("link-move-duplicates", moved.predecessor().is_some())?;
+        if let (Link::Left(_), None, Ok(parent)) =
+            (link, destination.right, self.object(destination.parent))
+        {
+            parent.gained_by_sibling = true;
+        }
         require(self.tree.link(die, link).is_ok())
     }
 

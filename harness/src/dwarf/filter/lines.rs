@@ -1,7 +1,9 @@
 //! Defects of the line program.
 
+use super::transform::Claim;
 use super::{Flow, Pass, require};
 use crate::dwarf::Call;
+use crate::dwarf::sgi::DIALECT;
 
 /// The first special opcode that leaves the line alone.
 const SAME_LINE: u64 = 15;
@@ -84,11 +86,18 @@ impl Pass<'_> {
                         is_stmt,
                     },
                 );
-                if table.last != Some(row) || basic_block != 0 {
+                if table.last == Some(row) && basic_block == 0 {
+                    // SGI's library writes the row again.
+                    self.defect(DIALECT, true)?;
+                } else {
                     self.row(table, address, line, basic_block != 0)?;
                 }
                 table.line = Some(line);
                 row
+            }
+            Call::AddDirectoryDecl { .. } | Call::AddFileDecl { .. } if self.sgi => {
+                self.claim(Claim::Path);
+                return Ok(());
             }
             _ => return Ok(()),
         });

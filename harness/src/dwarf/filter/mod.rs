@@ -25,6 +25,7 @@ pub(super) fn filter(scenario: &mut Scenario<Dwarf>, filters: &mut Filters) {
     let mut pass = Pass {
         targets: Targets::survey(scenario),
         sgi: filters.applies(DIALECT),
+        claimed: sgi::Singles::default(),
         filters,
         objects: Vec::new(),
         producers: Vec::new(),
@@ -36,7 +37,7 @@ pub(super) fn filter(scenario: &mut Scenario<Dwarf>, filters: &mut Filters) {
     scenario.retain(|_, call| {
         let keep = match pass.follow(call) {
             Ok(()) => true,
-            Err(Stop::Refused) => !pass.corrects(DIALECT, pass.sgi),
+            Err(Stop::Refused) => !pass.filters.catch(DIALECT),
             Err(Stop::Dropped) => false,
         };
         pass.kept += usize::from(keep);
@@ -70,6 +71,8 @@ struct Pass<'a> {
     filters: &'a mut Filters,
     /// Whether the library has SGI's ABI.
     sgi: bool,
+    /// What that ABI allows only once.
+    claimed: sgi::Singles,
     targets: Targets,
     /// By handle.
     objects: Vec<Option<Object>>,
@@ -93,6 +96,8 @@ struct Object {
     used: bool,
     /// A DIE with the tag of a unit.
     is_unit: bool,
+    /// A DIE whose last child was linked to its left sibling, and not to this one.
+    gained_by_sibling: bool,
 }
 
 struct Producer {
@@ -219,7 +224,7 @@ impl Pass<'_> {
     /// Drops a call that ought to fail the transform, unless the library does that as we do.
     fn obstacle(&mut self, name: &str, triggered: bool) -> Flow {
         self.defect(name, triggered)?;
-        self.defect(DIALECT, triggered && self.sgi)
+        self.defect(DIALECT, triggered)
     }
 
     fn address(&mut self, address: u64) -> Flow {

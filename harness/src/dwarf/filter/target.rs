@@ -21,6 +21,7 @@ impl Pass<'_> {
             ),
             ("reloc-rel-for-rela-isa", !uses_rel && !wide),
             ("sgi-reloc-rel-for-64-bits", wide),
+            ("sgi-reloc-byte-order", big != cfg!(target_endian = "big")),
         ];
         let mut defects = defects.into_iter();
         if !flags.symbolic() && defects.any(|(name, triggered)| self.corrects(name, triggered)) {

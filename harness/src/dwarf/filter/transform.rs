@@ -1,6 +1,7 @@
 //! Defects of the transform and of what follows it.
 
 use super::{Flow, Pass, Stop};
+use crate::dwarf::sgi::DIALECT;
 use crate::dwarf::{Call, Die, Ref, section_symbol};
 use crate::text::Handle;
 
@@ -31,6 +32,8 @@ pub(super) enum Claim {
     Range,
     /// This DIE gets no `DW_AT_stmt_list` from the library.
     StmtList(Handle<Die>),
+    /// There is a line table, which SGI's library would otherwise write for a file or directory.
+    Path,
 }
 
 impl Pass<'_> {
@@ -119,12 +122,11 @@ impl Pass<'_> {
             Claim::Name(_) if root.is_none() => ("names-without-unit", true),
             Claim::Name(die) => ("names-outside-tree", !written(die)),
             Claim::Range => ("aranges-without-unit", root.is_none()),
-            Claim::StmtList(die) => {
-                return self.defect(
-                    "stmt-list-duplicated",
-                    root == Some(die) && lines.is_written(),
-                );
-            }
+            Claim::StmtList(die) => (
+                "stmt-list-duplicated",
+                root == Some(die) && lines.is_written(),
+            ),
+            Claim::Path => (DIALECT, !lines.is_written()),
         };
         self.obstacle(name, triggered)
     }

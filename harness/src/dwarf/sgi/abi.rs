@@ -99,9 +99,11 @@ impl Functions {
     pub(in crate::dwarf) unsafe fn describe(&self, error: Error) -> Event {
         // SAFETY: by the contract above, and a message is null or a C string.
         let (code, message) = unsafe {
-            let text = (self.dwarf_errmsg)(error);
+            // `dwarf_errmsg` crashes on the error of a producer.
+            let code = (self.dwarf_errno)(error);
+            let text = (self.dwarf_errmsg_by_number)(code);
             (
-                (self.dwarf_errno)(error),
+                code,
                 (!text.is_null()).then(|| CString::from(CStr::from_ptr(text))),
             )
         };

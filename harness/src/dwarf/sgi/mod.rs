@@ -4,11 +4,12 @@
 //! bytes, so [`project`] leaves only what the sections mean to be compared.
 
 pub(super) mod abi;
+pub(super) mod attributes;
 mod bindings;
 mod projection;
 mod results;
 
-pub(super) use projection::project;
+pub(super) use projection::{listing, project};
 pub(super) use results::{in_our_terms, judge_calls};
 
 /// The name of this ABI. Those of its known divergences start with it.

@@ -33,7 +33,8 @@ pub type Dwarf_Callback_Func = ::std::option::Option<
 pub struct Functions {
     __library: ::libloading::Library,
     pub dwarf_errno: unsafe extern "C" fn(arg1: Dwarf_Error) -> Dwarf_Unsigned,
-    pub dwarf_errmsg: unsafe extern "C" fn(arg1: Dwarf_Error) -> *mut ::std::os::raw::c_char,
+    pub dwarf_errmsg_by_number:
+        unsafe extern "C" fn(arg1: Dwarf_Unsigned) -> *mut ::std::os::raw::c_char,
     pub dwarf_producer_init: unsafe extern "C" fn(
         arg1: Dwarf_Unsigned,
         arg2: Dwarf_Callback_Func,
@@ -396,7 +397,8 @@ impl Functions {
     {
         let __library = library.into();
         let dwarf_errno = unsafe { __library.get(b"dwarf_errno\0") }.map(|sym| *sym)?;
-        let dwarf_errmsg = unsafe { __library.get(b"dwarf_errmsg\0") }.map(|sym| *sym)?;
+        let dwarf_errmsg_by_number =
+            unsafe { __library.get(b"dwarf_errmsg_by_number\0") }.map(|sym| *sym)?;
         let dwarf_producer_init =
             unsafe { __library.get(b"dwarf_producer_init\0") }.map(|sym| *sym)?;
         let dwarf_transform_to_disk_form =
@@ -498,7 +500,7 @@ impl Functions {
         Ok(Functions {
             __library,
             dwarf_errno,
-            dwarf_errmsg,
+            dwarf_errmsg_by_number,
             dwarf_producer_init,
             dwarf_transform_to_disk_form,
             dwarf_get_section_bytes,
@@ -559,8 +561,11 @@ impl Functions {
     pub unsafe fn dwarf_errno(&self, arg1: Dwarf_Error) -> Dwarf_Unsigned {
         unsafe { (self.dwarf_errno)(arg1) }
     }
-    pub unsafe fn dwarf_errmsg(&self, arg1: Dwarf_Error) -> *mut ::std::os::raw::c_char {
-        unsafe { (self.dwarf_errmsg)(arg1) }
+    pub unsafe fn dwarf_errmsg_by_number(
+        &self,
+        arg1: Dwarf_Unsigned,
+    ) -> *mut ::std::os::raw::c_char {
+        unsafe { (self.dwarf_errmsg_by_number)(arg1) }
     }
     pub unsafe fn dwarf_producer_init(
         &self,
@@ -1102,7 +1107,7 @@ impl Functions {
 impl Functions {
     pub const NAMES: &[&str] = &[
         "dwarf_errno",
-        "dwarf_errmsg",
+        "dwarf_errmsg_by_number",
         "dwarf_producer_init",
         "dwarf_transform_to_disk_form",
         "dwarf_get_section_bytes",
