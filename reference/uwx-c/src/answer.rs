@@ -6,41 +6,30 @@ use lockstep_uwx::{
     Answer, Error, FrameLayout, InfoBlock, Place, Register, SymbolInfo, Table, Unwind, Width,
 };
 use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
 
-/// One more than the highest key that is not a `UWX_KEY_SPILL`. It stands for all higher keys.
-const OTHER_KEY: u64 = UWX_KEY_FUNCSTART + 1;
+/// An answer of the callback, which iterates over its pairs. Of repeated keys the last wins.
+#[derive(Clone)]
+pub(crate) struct Vector<'a> {
+    next: *const u64,
+    answer: PhantomData<&'a u64>,
+}
 
-/// Room for the value of each key of an answer.
-pub(crate) type Values = [u64; OTHER_KEY as usize + 1];
-
-/// The pairs of a vector, up to its end key.
-#[derive(Clone, Copy)]
-struct Pairs(*const u64);
-
-impl Iterator for Pairs {
+impl Iterator for Vector<'_> {
     type Item = (u64, u64);
 
     #[inline(always)]
     fn next(&mut self) -> Option<(u64, u64)> {
-        // SAFETY: this has not passed the end key, and any other key has a value and a successor.
+        // SAFETY: `next` has not passed the end key, and any other key has a value and a successor.
         unsafe {
-            let key = self.0.read();
+            let key = self.next.read();
             (key != UWX_KEY_END).then(|| {
-                let value = self.0.add(1).read();
-                self.0 = self.0.add(2);
+                let value = self.next.add(1).read();
+                self.next = self.next.add(2);
                 (key, value)
             })
         }
     }
-}
-
-/// An answer of the callback. Of repeated keys the last wins.
-#[derive(Clone, Copy)]
-pub(crate) struct Vector<'a> {
-    pairs: Pairs,
-    /// A bit for each key that is present.
-    keys: u32,
-    values: &'a Values,
 }
 
 impl<'a> Vector<'a> {
@@ -50,42 +39,46 @@ impl<'a> Vector<'a> {
     ///
     /// `words` holds pairs up to an end key. It and the names in it stay unchanged for `'a`.
     #[inline(always)]
-    pub unsafe fn new(words: *const u64, values: &'a mut Values) -> Self {
-        let pairs = Pairs(if words.is_null() { &UWX_KEY_END } else { words });
-        let mut keys = 0;
-        for (mut key, value) in pairs {
-            if key > OTHER_KEY {
-                std::hint::cold_path();
-                key = OTHER_KEY;
-            }
-            keys |= 1 << key;
-            values[key as usize] = value;
-        }
+    pub unsafe fn new(words: *const u64) -> Self {
         Self {
-            pairs,
-            keys,
-            values,
+            next: if words.is_null() { &UWX_KEY_END } else { words },
+            answer: PhantomData,
         }
     }
 
     /// Reads a `UWX_LKUP_UTABLE` answer.
     #[inline(always)]
     pub fn table(self) -> Answer<'a> {
-        const REQUIRED: u32 = 1 << UWX_KEY_TBASE | 1 << UWX_KEY_USTART | 1 << UWX_KEY_UEND;
-        const OPTIONAL: u32 = 1 << UWX_KEY_UFLAGS | 1 << UWX_KEY_GP;
-        if self.keys & !OPTIONAL != REQUIRED {
-            std::hint::cold_path();
-            let is_known = |&(key, _): &_| key < OTHER_KEY && (REQUIRED + OPTIONAL) >> key & 1 == 1;
-            return refusal(Error::BadAnswer, self.pairs.take_while(is_known));
+        let (mut text_base, mut start, mut end, mut flags, mut gp) = (None, None, None, 0, None);
+        for (key, value) in self {
+            // Two comparisons are quicker than the jump table that one `match` would become.
+            if key < UWX_KEY_USTART {
+                if key == UWX_KEY_TBASE {
+                    text_base = Some(value)
+                } else {
+                    flags = value
+                }
+            } else if key == UWX_KEY_USTART {
+                start = Some(value);
+            } else if key == UWX_KEY_UEND {
+                end = Some(value);
+            } else if key == UWX_KEY_GP {
+                gp = Some(value);
+            } else {
+                return refusal(Error::BadAnswer, gp, None);
+            }
         }
+        let (Some(text_base), Some(start), Some(end)) = (text_base, start, end) else {
+            return refusal(Error::BadAnswer, gp, None);
+        };
         let table = Table {
-            text_base: self.values[UWX_KEY_TBASE as usize],
-            start: self.values[UWX_KEY_USTART as usize],
-            end: self.values[UWX_KEY_UEND as usize],
-            width: self.width(),
+            text_base,
+            start,
+            end,
+            width: width(flags),
         };
         Answer {
-            gp: self.get(UWX_KEY_GP),
+            gp,
             ..Unwind::Table(table).into()
         }
     }
@@ -97,7 +90,7 @@ impl<'a> Vector<'a> {
         let block = InfoBlock {
             address: self.get(UWX_KEY_UINFO).ok_or(Error::BadAnswer)?,
             function_start: symbol.function_start.ok_or(Error::BadAnswer)?,
-            width: self.width(),
+            width: width(self.get(UWX_KEY_UFLAGS).unwrap_or(0)),
         };
         Ok(Answer {
             unwind: Unwind::InfoBlock(block),
@@ -110,14 +103,19 @@ impl<'a> Vector<'a> {
     #[inline(always)]
     pub fn description(self, layout: &'a mut FrameLayout) -> Answer<'a> {
         layout.clear();
-        let mut pairs = self.pairs;
-        if let Some(good) = pairs.position(|pair| describe(layout, pair).is_err()) {
-            return refusal(Error::BadLayout, self.pairs.take(good));
+        let (mut gp, mut context) = (None, None);
+        for (key, value) in self.clone() {
+            match key {
+                UWX_KEY_GP => gp = Some(value),
+                UWX_KEY_CONTEXT => context = Some(value as u32),
+                UWX_KEY_MODULE | UWX_KEY_FUNC | UWX_KEY_FUNCSTART => {}
+                _ if place(layout, key, value).is_ok() => {}
+                _ => return refusal(Error::BadLayout, gp, context),
+            }
         }
-        let context = self.get(UWX_KEY_CONTEXT);
         Answer {
-            unwind: context.map_or(Unwind::Layout(layout), |code| Unwind::AbiFrame(code as u32)),
-            gp: self.get(UWX_KEY_GP),
+            unwind: context.map_or(Unwind::Layout(layout), Unwind::AbiFrame),
+            gp,
             // Here the key of the text base means the size of the frame.
             symbol: SymbolInfo {
                 text_base: None,
@@ -143,17 +141,9 @@ impl<'a> Vector<'a> {
         }
     }
 
-    #[inline(always)]
-    fn get(&self, key: u64) -> Option<u64> {
-        (self.keys >> key & 1 == 1).then(|| self.values[key as usize])
-    }
-
-    #[inline(always)]
-    fn width(&self) -> Width {
-        match self.get(UWX_KEY_UFLAGS) {
-            Some(flags) if flags >> 63 == 1 => Width::Bits32,
-            _ => Width::Bits64,
-        }
+    fn get(&self, wanted: u64) -> Option<u64> {
+        let values = self.clone().filter(|&(key, _)| key == wanted);
+        values.last().map(|(_, value)| value)
     }
 
     fn name(&self, key: u64) -> Option<&'a CStr> {
@@ -163,30 +153,28 @@ impl<'a> Vector<'a> {
     }
 }
 
-/// Applies one pair of a `UWX_LKUP_FDESC` answer to `layout`.
-fn describe(layout: &mut FrameLayout, (key, value): (u64, u64)) -> Result<(), Error> {
-    match key {
-        UWX_KEY_FSIZE => layout.set(Register::PSP, Some(Place::SpPlus(value))),
-        UWX_KEY_CONTEXT | UWX_KEY_GP | UWX_KEY_MODULE | UWX_KEY_FUNC | UWX_KEY_FUNCSTART => Ok(()),
-        _ => match convert::split_register(key) {
-            (UWX_KEY_SPILL, Some(register)) => layout.set(register, convert::place(value)?),
-            _ => Err(Error::BadLayout),
-        },
+#[inline(always)]
+fn width(flags: u64) -> Width {
+    match flags >> 63 {
+        0 => Width::Bits64,
+        _ => Width::Bits32,
     }
 }
 
-/// A bad answer. As in HP's library, the `good` pairs before its first bad one still count.
-#[inline(always)]
-fn refusal(error: Error, good: impl Iterator<Item = (u64, u64)>) -> Answer<'static> {
-    let (mut gp, mut abi_code) = (None, 0);
-    for (key, value) in good {
-        match key {
-            UWX_KEY_GP => gp = Some(value),
-            // In a table's answer this key means something else.
-            UWX_KEY_CONTEXT if error == Error::BadLayout => abi_code = value as u32,
-            _ => {}
-        }
+/// Applies a `UWX_KEY_FSIZE` or `UWX_KEY_SPILL` pair to `layout`.
+fn place(layout: &mut FrameLayout, key: u64, value: u64) -> Result<(), Error> {
+    match convert::split_register(key) {
+        _ if key == UWX_KEY_FSIZE => layout.set(Register::PSP, Some(Place::SpPlus(value))),
+        (UWX_KEY_SPILL, Some(register)) => layout.set(register, convert::place(value)?),
+        _ => Err(Error::BadLayout),
     }
+}
+
+/// A bad answer. As in HP's library, the keys before its first bad one still count.
+#[inline(always)]
+fn refusal(error: Error, gp: Option<u64>, context: Option<u32>) -> Answer<'static> {
+    std::hint::cold_path();
+    let abi_code = context.unwrap_or(0);
     Answer {
         gp,
         ..Unwind::Failure { error, abi_code }.into()

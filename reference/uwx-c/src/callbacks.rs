@@ -1,7 +1,7 @@
 //! The client's two callbacks, as a [`Target`].
 
 use crate::allocator::ClientAllocator;
-use crate::answer::{Values, Vector};
+use crate::answer::Vector;
 use crate::constants::*;
 use lockstep_uwx::allocator_api2::vec::Vec;
 use lockstep_uwx::{
@@ -21,7 +21,7 @@ pub(crate) struct Callbacks {
     copy_in: copyin_cb,
     look_up: lookupip_cb,
     has_copy_in: bool,
-    has_look_up: bool,
+    has_both: bool,
     /// Reads unwind data and the memory stack: `copy_in`, except in local mode.
     read_memory: copyin_cb,
     is_remote: bool,
@@ -31,13 +31,23 @@ pub(crate) struct Callbacks {
     vector: *mut u64,
     /// Whether that answer is one to be handed back.
     must_free: bool,
-    values: Values,
+    buffer: Buffer,
     layout: FrameLayout,
 }
 
-/// A buffer that is aligned for any length of copy-in.
-#[repr(align(16))]
-struct Aligned<V>(V);
+/// Has room for 16 bytes at a multiple of 16, though it is itself aligned only like a word.
+struct Buffer([u64; 3]);
+
+impl Buffer {
+    #[inline(always)]
+    fn aligned<V>(&mut self) -> *mut V {
+        let words = self.0.as_mut_ptr();
+        let misaligned = !words.addr().is_multiple_of(size_of::<V>());
+        words
+            .wrapping_add(usize::from(size_of::<V>() > 8 && misaligned))
+            .cast()
+    }
+}
 
 impl Callbacks {
     pub fn new(allocator: ClientAllocator) -> Result<Self, Error> {
@@ -49,13 +59,13 @@ impl Callbacks {
             copy_in: refuse_copy,
             look_up: refuse_lookup,
             has_copy_in: false,
-            has_look_up: false,
+            has_both: false,
             read_memory: copy_locally,
             is_remote: false,
             request,
             vector: ptr::null_mut(),
             must_free: false,
-            values: [0; _],
+            buffer: Buffer([0; _]),
             layout: FrameLayout::default(),
         })
     }
@@ -68,7 +78,10 @@ impl Callbacks {
     ) {
         self.token = token;
         (self.copy_in, self.has_copy_in) = (copy_in.unwrap_or(refuse_copy), copy_in.is_some());
-        (self.look_up, self.has_look_up) = (look_up.unwrap_or(refuse_lookup), look_up.is_some());
+        (self.look_up, self.has_both) = (
+            look_up.unwrap_or(refuse_lookup),
+            copy_in.is_some() && look_up.is_some(),
+        );
         if self.is_remote {
             self.read_memory = self.copy_in;
         }
@@ -78,14 +91,17 @@ impl Callbacks {
         (self.is_remote, self.read_memory) = (true, self.copy_in);
     }
 
-    /// Copies in a value like `zero`, which is made of plain integers.
+    /// Copies in a value that is made of plain integers.
     #[inline(always)]
-    fn copy<V>(&self, callback: copyin_cb, request: c_int, address: u64, zero: V) -> Option<V> {
-        let mut buffer = Aligned(zero);
-        let (destination, length) = ((&raw mut buffer.0).cast(), size_of::<V>() as c_int);
+    fn copy<V>(&mut self, callback: copyin_cb, request: c_int, address: u64) -> Option<V> {
+        const { assert!(size_of::<V>() <= size_of::<Buffer>()) };
+        let length = size_of::<V>() as c_int;
+        let buffer = self.buffer.aligned::<V>();
         // SAFETY: the callback writes at most `length` bytes, and any bytes make a `V`.
-        let copied = unsafe { callback(request, destination, address, length, self.token) };
-        (copied == length).then_some(buffer.0)
+        unsafe {
+            let copied = callback(request, buffer.cast(), address, length, self.token);
+            (copied == length).then(|| buffer.read())
+        }
     }
 
     /// Makes the next request start from the library's own array, with these words in it.
@@ -147,18 +163,15 @@ impl Target for Callbacks {
             self.set_request([UWX_KEY_VERSION, UWX_VERSION, key, value, UWX_KEY_END, 0]);
         }
         let result = self.send(UWX_LKUP_LOOKUP, query.ip);
+        // SAFETY: it is read only if the result says that it is an answer. That lasts until
+        // the next request, which needs `self` back.
+        let vector = unsafe { Vector::new(self.vector) };
         if result == UWX_LKUP_UTABLE {
             self.must_free = true;
-            // SAFETY: the answer lasts until the next request, which needs `self` back.
-            return Ok(unsafe { Vector::new(self.vector, &mut self.values) }.table());
+            return Ok(vector.table());
         }
         std::hint::cold_path();
         self.must_free = matches!(result, UWX_LKUP_UINFO | UWX_LKUP_FDESC);
-        if !self.must_free && result != UWX_LKUP_REMAP {
-            self.vector = ptr::null_mut();
-        }
-        // SAFETY: as above.
-        let vector = unsafe { Vector::new(self.vector, &mut self.values) };
         match result {
             UWX_LKUP_UINFO => vector.info_block(),
             UWX_LKUP_FDESC => Ok(vector.description(&mut self.layout)),
@@ -178,7 +191,7 @@ impl Target for Callbacks {
         self.must_free = self.send(request, query.ip) == UWX_LKUP_SYMINFO;
         // SAFETY: the answer lasts until the next request, which needs `self` back.
         self.must_free
-            .then(|| unsafe { Vector::new(self.vector, &mut self.values) }.symbol())
+            .then(|| unsafe { Vector::new(self.vector) }.symbol())
     }
 
     #[inline(always)]
@@ -190,30 +203,30 @@ impl Target for Callbacks {
 
     #[inline(always)]
     fn read_unwind_data<const N: usize>(&mut self, address: u64) -> Option<[u8; N]> {
-        self.copy(self.read_memory, UWX_COPYIN_UINFO, address, [0; N])
+        self.copy(self.read_memory, UWX_COPYIN_UINFO, address)
     }
 
     #[inline(always)]
     fn read_stack(&mut self, address: u64) -> Option<u64> {
-        self.copy(self.read_memory, UWX_COPYIN_MSTACK, address, 0)
+        self.copy(self.read_memory, UWX_COPYIN_MSTACK, address)
     }
 
     fn read_stack_float(&mut self, address: u64) -> Option<[u64; 2]> {
-        self.copy(self.read_memory, UWX_COPYIN_MSTACK, address, [0; 2])
+        self.copy(self.read_memory, UWX_COPYIN_MSTACK, address)
     }
 
     #[inline(always)]
     fn read_backing_store(&mut self, address: u64) -> Option<u64> {
-        self.copy(self.copy_in, UWX_COPYIN_RSTACK, address, 0)
+        self.copy(self.copy_in, UWX_COPYIN_RSTACK, address)
     }
 
     #[inline]
     fn read_register(&mut self, register: Register) -> Option<u64> {
-        self.copy(self.copy_in, UWX_COPYIN_REG, register.id().into(), 0)
+        self.copy(self.copy_in, UWX_COPYIN_REG, register.id().into())
     }
 
     fn read_float_register(&mut self, register: Register) -> Option<[u64; 2]> {
-        self.copy(self.copy_in, UWX_COPYIN_REG, register.id().into(), [0; 2])
+        self.copy(self.copy_in, UWX_COPYIN_REG, register.id().into())
     }
 
     #[inline]
@@ -223,6 +236,6 @@ impl Target for Callbacks {
 
     #[inline]
     fn can_look_up(&self) -> bool {
-        self.has_look_up
+        self.has_both
     }
 }

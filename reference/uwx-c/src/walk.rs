@@ -96,6 +96,7 @@ pub unsafe extern "C" fn uwx_get_reg(env: *mut Env, regid: c_int, valp: *mut u64
         enter(env, |unwinder| {
             let register = register(regid)?;
             if register.is_float() {
+                std::hint::cold_path();
                 store(valp.cast(), unwinder.float_register(register)?);
             } else {
                 store(valp, unwinder.register(register)?);

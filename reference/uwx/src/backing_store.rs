@@ -23,20 +23,27 @@ pub fn add_to_bsp(bsp: u64, registers: i32) -> u64 {
     }
 }
 
-/// `registers / 63`, exact below 2^58. The compiler's own division of small numbers is longer.
+/// The number of whole groups of 63 registers. It is mostly zero, and a branch on that keeps
+/// the division out of the path from one return address to the next.
 #[inline(always)]
 fn collections(registers: u64) -> u64 {
-    const RECIPROCAL: u128 = (1u128 << 64).div_ceil(63);
-    ((u128::from(registers) * RECIPROCAL) >> 64) as u64
+    if registers < 63 {
+        return 0;
+    }
+    core::hint::cold_path();
+    registers / 63
 }
 
 /// The address of the stacked register r(32 + `number`) in the frame with this BSP and CFM.
 #[inline(always)]
 pub(crate) fn stacked_address(bsp: u64, cfm: u64, mut number: u8) -> u64 {
-    let rotating = 8 * (cfm >> 14 & 0xf) as u8;
-    if number < rotating {
-        let rename_base = (cfm >> 18 & 0x7f) as u8;
-        number = (number + rename_base) % rotating;
+    // Only a pipelined loop renames registers, so this is tested first.
+    if cfm >> 18 & 0x7f != 0 {
+        core::hint::cold_path();
+        let (rotating, rename_base) = (8 * (cfm >> 14 & 0xf) as u8, (cfm >> 18 & 0x7f) as u8);
+        if number < rotating {
+            number = (number + rename_base) % rotating;
+        }
     }
     add_to_bsp(bsp, number.into())
 }

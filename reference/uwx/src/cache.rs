@@ -10,7 +10,7 @@ use allocator_api2::{alloc::Allocator, vec::Vec};
 const ENTRIES: usize = 512;
 /// The index is at most half full, so that probing is short and always ends.
 const INDEX_BITS: u32 = (2 * ENTRIES).ilog2();
-const PLACES: usize = 4 * ENTRIES;
+const PLACES: usize = 2 * ENTRIES;
 const WORDS: usize = 8 * ENTRIES;
 /// A result that rests on more words than this is not cached.
 const MAX_EVIDENCE: usize = 256;
@@ -27,14 +27,19 @@ pub enum CachePolicy {
     TrustUntilFlush,
 }
 
-/// What a step restores and from where. It lasts until the cache is next given a layout.
-#[derive(Clone, Copy)]
+/// What a step restores and from where.
 pub(crate) struct Rule {
-    /// What must be fetched besides the markers. `PRIUNAT` is in it if a NaT bit depends on it.
-    pub fetched: Set,
-    /// The position in the cache of the places: those of RP, PSP and PFS, then of `fetched`.
-    places: usize,
+    /// The places of RP, PSP and PFS.
+    pub markers: [Place; 3],
+    /// What else must be fetched. `PRIUNAT` is in it if a NaT bit depends on it.
+    pub others: Set,
+    /// The position in the cache of their places.
+    places: u16,
 }
+
+/// A rule in the cache. It lasts until the cache is next given a layout.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleId(usize);
 
 /// All that a result depends on, besides the bytes of the unwind data and their order.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,9 +101,9 @@ impl Evidence<'_> {
     }
 }
 
+/// What a remembered rule rests on.
 struct Entry {
     key: Key,
-    rule: Rule,
     function_start: u64,
     /// The epoch in which the evidence was last seen in the target.
     checked: u64,
@@ -115,6 +120,8 @@ pub(crate) struct Cache<A: Allocator> {
     /// Positions in `entries`, by the hash of the IP. Each IP has at most one.
     index: [u16; 1 << INDEX_BITS],
     entries: Vec<Entry, A>,
+    /// The rule of each entry, then perhaps one that is not remembered.
+    rules: Vec<Rule, A>,
     places: Vec<Place, A>,
     words: Vec<u64, A>,
     /// The words from here on belong to no entry.
@@ -128,11 +135,13 @@ impl<A: Allocator + Clone> Cache<A> {
             epoch: 0,
             index: [VACANT; _],
             entries: Vec::new_in(allocator.clone()),
+            rules: Vec::new_in(allocator.clone()),
             places: Vec::new_in(allocator.clone()),
             words: Vec::new_in(allocator),
             used_words: 0,
         };
         cache.entries.try_reserve_exact(ENTRIES)?;
+        cache.rules.try_reserve_exact(ENTRIES)?;
         cache.places.try_reserve_exact(PLACES)?;
         cache.words.try_reserve_exact(WORDS)?;
         cache.words.resize(WORDS, 0);
@@ -161,11 +170,11 @@ impl<A: Allocator> Cache<A> {
 
     /// The rule for `key` and the start of its function, if they are known and still right.
     #[inline(always)]
-    pub fn get(&mut self, key: &Key, target: &mut impl Target) -> Option<(Rule, u64)> {
-        let position = self.index[self.probe(key.ip)];
+    pub fn get(&mut self, key: &Key, target: &mut impl Target) -> Option<(RuleId, u64)> {
+        let position = usize::from(self.index[self.probe(key.ip)]);
         let entry = self
             .entries
-            .get_mut(usize::from(position))
+            .get_mut(position)
             .filter(|entry| entry.key == *key)?;
         if entry.checked != self.epoch {
             if !entry.is_current(&self.words, target) {
@@ -173,7 +182,7 @@ impl<A: Allocator> Cache<A> {
             }
             entry.checked = self.epoch;
         }
-        Some((entry.rule, entry.function_start))
+        Some((RuleId(position), entry.function_start))
     }
 
     /// Has `decode` work out the layout for `key` from `block`, and remembers it if the evidence
@@ -185,7 +194,7 @@ impl<A: Allocator> Cache<A> {
         entry: Option<&search::Entry>,
         block: InfoBlock,
         decode: impl FnOnce(Evidence<'_>) -> Result<(&'a FrameLayout, Option<usize>), Error>,
-    ) -> Result<Rule, Error> {
+    ) -> Result<RuleId, Error> {
         self.make_room();
         let start = self.used_words;
         let words = self.words[start..]
@@ -202,7 +211,6 @@ impl<A: Allocator> Cache<A> {
             self.index[self.probe(key.ip)] = self.entries.len() as u16;
             self.entries.push(Entry {
                 key,
-                rule,
                 function_start: block.function_start,
                 checked: self.epoch,
                 table_entry: entry.map_or(0, |entry| entry.address),
@@ -214,7 +222,7 @@ impl<A: Allocator> Cache<A> {
     }
 
     /// Reduces `layout` to a rule that is not remembered.
-    pub fn compile(&mut self, layout: &FrameLayout) -> Rule {
+    pub fn compile(&mut self, layout: &FrameLayout) -> RuleId {
         self.make_room();
         self.store(layout)
     }
@@ -231,28 +239,37 @@ impl<A: Allocator> Cache<A> {
     }
 
     #[inline(always)]
-    fn store(&mut self, layout: &FrameLayout) -> Rule {
-        let mut fetched = layout.saved().without(Set::MARKERS);
-        fetched.remove(Tracked::PRIUNAT);
+    fn store(&mut self, layout: &FrameLayout) -> RuleId {
+        let mut others = layout.saved().without(Set::MARKERS);
+        others.remove(Tracked::PRIUNAT);
         if !layout.in_memory(Set::GRS).is_empty() {
-            fetched.insert(Tracked::PRIUNAT);
+            others.insert(Tracked::PRIUNAT);
         }
-        let places = self.places.len();
-        for marker in [Tracked::RP, Tracked::PSP, Tracked::PFS] {
-            self.places.push(layout.place(marker));
-        }
-        for register in fetched {
+        self.rules.truncate(self.entries.len());
+        self.rules.push(Rule {
+            markers: [
+                layout.place(Tracked::RP),
+                layout.place(Tracked::PSP),
+                layout.place(Tracked::PFS),
+            ],
+            others,
+            places: self.places.len() as u16,
+        });
+        for register in others {
             self.places.push(layout.place(register));
         }
-        Rule { fetched, places }
+        RuleId(self.entries.len())
     }
 
-    /// The places of RP, PSP and PFS, and those of `rule.fetched` followed by unrelated ones.
     #[inline(always)]
-    pub fn places(&self, rule: Rule) -> (&[Place; 3], &[Place]) {
-        self.places[rule.places..]
-            .split_first_chunk()
-            .expect("a rule starts with its markers")
+    pub fn rule(&self, RuleId(position): RuleId) -> &Rule {
+        &self.rules[position]
+    }
+
+    /// The places of `rule.others`, followed by unrelated ones.
+    #[inline(always)]
+    pub fn other_places(&self, rule: &Rule) -> &[Place] {
+        &self.places[rule.places.into()..]
     }
 
     #[cold]

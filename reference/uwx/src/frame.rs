@@ -47,9 +47,11 @@ pub(crate) struct Frame {
     values: PerRegister<u64>,
     /// The second word of each floating-point register.
     second_words: PerRegister<u64>,
-    /// The registers whose location is in `locations`, rather than the register itself.
+    /// The registers whose location is in `locations`.
     moved: Set,
     locations: PerRegister<Location>,
+    /// The locations of RP, PSP and PFS in the last step, which those not in `moved` inherit.
+    last_markers: Option<[Location; 3]>,
     /// The NaT bits that steps have restored.
     restored_nats: u64,
 }
@@ -63,6 +65,7 @@ impl Frame {
             second_words: PerRegister::filled(0),
             moved: Set::EMPTY,
             locations: PerRegister::filled(Location::Nowhere),
+            last_markers: None,
             restored_nats: 0,
         }
     }
@@ -82,6 +85,7 @@ impl Frame {
     #[inline]
     pub fn reset_locations(&mut self) {
         self.moved = Set::EMPTY;
+        self.last_markers = None;
     }
 
     #[inline]
@@ -112,17 +116,17 @@ impl Frame {
     /// Becomes the caller's frame, as far as the markers say.
     #[inline(always)]
     pub fn return_to(&mut self, Markers { rp, psp, pfs }: Markers) {
-        self.write(Tracked::IP, rp);
-        self.write(Tracked::SP, psp);
-        self.write(Tracked::CFM, pfs);
-        self.write(Tracked::AR_PFS, pfs);
+        self.values[Tracked::IP] = rp.word;
+        self.values[Tracked::SP] = psp.word;
+        self.values[Tracked::CFM] = pfs.word;
+        self.values[Tracked::AR_PFS] = pfs.word;
         self.values[Tracked::BSP] = callers_bsp(self.values[Tracked::BSP], pfs.word);
-        // A marker that the client sets in the new frame still has its old location.
-        self.locations[Tracked::RP] = rp.location;
-        self.locations[Tracked::PSP] = psp.location;
-        self.locations[Tracked::PFS] = pfs.location;
-        self.commit(Set::FROM_MARKERS.with(Set::MARKERS));
-        self.held = self.held.without(Set::MARKERS);
+        self.held = self
+            .held
+            .without(Set::MARKERS)
+            .with(Set::of(Tracked::AR_PFS));
+        self.moved = self.moved.without(Set::MARKERS);
+        self.last_markers = Some([rp.location, psp.location, pfs.location]);
     }
 
     /// Gives PSP its value ahead of being held, for the places that are relative to it.
@@ -234,12 +238,13 @@ impl Frame {
         }
     }
 
-    #[inline(always)]
-    pub fn tracked_location(&self, register: Tracked) -> Location {
-        if self.moved.contains(register) {
-            self.locations[register]
-        } else {
-            Location::Register(register.register())
+    fn tracked_location(&self, register: Tracked) -> Location {
+        match (register, self.last_markers) {
+            _ if self.moved.contains(register) => self.locations[register],
+            (Tracked::IP | Tracked::RP, Some([rp, _, _])) => rp,
+            (Tracked::SP | Tracked::PSP, Some([_, psp, _])) => psp,
+            (Tracked::CFM | Tracked::AR_PFS | Tracked::PFS, Some([_, _, pfs])) => pfs,
+            _ => Location::Register(register.register()),
         }
     }
 

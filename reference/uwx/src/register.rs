@@ -22,7 +22,8 @@ pub struct Register(
 const GR: u64 = 0x100;
 const FR: u64 = 0x200;
 const BR: u64 = 0x300;
-const ID_COUNT: usize = 0x400;
+const END: u64 = 0x400;
+const ID_COUNT: usize = END as usize;
 
 const NAMES: [&str; 16] = [
     "ip",
@@ -92,11 +93,11 @@ impl Register {
         Self(BR + number as u64)
     }
 
-    /// The register with this id in the C API, if the id has the form of one.
+    /// The register with this id in the C API, if the id is in the range of those.
     #[inline]
     pub const fn from_id(id: i32) -> Option<Self> {
-        match id {
-            0..16 | 0x100..0x400 => Some(Self(id as u64)),
+        match id as u32 as u64 {
+            id @ ..END => Some(Self(id)),
             _ => None,
         }
     }
@@ -162,7 +163,8 @@ impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let number = self.0 as u8;
         match self.0 {
-            ..GR => f.write_str(NAMES[usize::from(number)]),
+            ..16 => f.write_str(NAMES[usize::from(number)]),
+            16..GR => write!(f, "register {number}"),
             GR..FR => write!(f, "r{number}"),
             FR..BR => write!(f, "f{number}"),
             BR.. => write!(f, "b{number}"),
@@ -277,9 +279,6 @@ impl Set {
     pub const ALL: Self = Self(u64::MAX);
     pub const CONTEXT: Self = Self::from_mask(Tracked::IP, 0b1111);
     pub const MARKERS: Self = Self::from_mask(Tracked::RP, 0b111);
-    /// What a step sets to the value of a marker: IP, SP, CFM and ar.pfs.
-    pub const FROM_MARKERS: Self =
-        Self::from_mask(Tracked::IP, 0b1011).with(Self::of(Tracked::AR_PFS));
     pub const GRS: Self = Self::from_mask(Tracked::R4, 0xf);
     pub const BRS: Self = Self::from_mask(Tracked::B1, 0x1f);
     pub const FRS: Self = Self::from_mask(Tracked::F2, 0xf_ffff);
@@ -317,7 +316,7 @@ impl Set {
     }
 
     #[inline]
-    pub const fn with(self, other: Self) -> Self {
+    pub fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 

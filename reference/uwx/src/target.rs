@@ -51,7 +51,7 @@ pub trait Target {
         true
     }
 
-    /// Whether anything can be looked up. If not, the error is [`Error::NotConnected`].
+    /// Whether frames can be looked up and their unwind data read. If not, the error is [`Error::NotConnected`].
     fn can_look_up(&self) -> bool {
         true
     }

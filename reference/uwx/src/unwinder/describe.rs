@@ -1,7 +1,7 @@
 //! Finds out how the current frame is unwound: asks the target, then the cache, then the decoder.
 
 use super::Unwinder;
-use crate::cache::{Key, Rule};
+use crate::cache::{Key, RuleId};
 use crate::decode::Request;
 use crate::frame::Frame;
 use crate::names::{Name, Names};
@@ -58,11 +58,11 @@ fn learn(
 impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     /// The rule of the current frame. Once there is one, `self.code` is the frame's too.
     #[inline(always)]
-    pub(super) fn describe(&mut self) -> Result<Rule, Error> {
+    pub(super) fn describe(&mut self) -> Result<RuleId, Error> {
         if let Some(rule) = self.rule {
             return Ok(rule);
         }
-        if !(self.target.can_read() && self.target.can_look_up()) {
+        if !self.target.can_look_up() {
             return Err(Error::NotConnected);
         }
         self.abi_code = 0;
@@ -80,7 +80,7 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     }
 
     #[inline(always)]
-    fn find_rule(&mut self, ip: u64, remapped: bool) -> Result<Rule, Error> {
+    fn find_rule(&mut self, ip: u64, remapped: bool) -> Result<RuleId, Error> {
         let query = Query {
             ip,
             predicates: self.frame.held_value(Tracked::PREDS),
@@ -143,19 +143,19 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
 
     #[cold]
     #[inline(never)]
-    fn find_remapped_rule(&mut self, ip: u64) -> Result<Rule, Error> {
+    fn find_remapped_rule(&mut self, ip: u64) -> Result<RuleId, Error> {
         self.find_rule(ip, true)
     }
 
     #[inline(always)]
-    fn cached_rule(&mut self, key: Key) -> Option<Rule> {
+    fn cached_rule(&mut self, key: Key) -> Option<RuleId> {
         let (rule, function_start) = self.cache.get(&key, &mut self.target)?;
         self.code.function_start = Some(function_start);
         Some(rule)
     }
 
     #[inline(never)]
-    fn search(&mut self, ip: u64, table: Table) -> Result<Rule, Error> {
+    fn search(&mut self, ip: u64, table: Table) -> Result<RuleId, Error> {
         let order = self.frame.order;
         let Some(entry) = self.searcher.search(&mut self.target, table, order, ip)? else {
             return Ok(self.cache.compile(&FrameLayout::LEAF));
@@ -169,7 +169,7 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
         key: &Key,
         entry: Option<&search::Entry>,
         block: InfoBlock,
-    ) -> Result<Rule, Error> {
+    ) -> Result<RuleId, Error> {
         self.code.function_start = Some(block.function_start);
         let request = Request {
             block,

@@ -4,7 +4,7 @@ mod describe;
 mod step;
 mod symbols;
 
-use crate::cache::{Cache, Rule};
+use crate::cache::{Cache, RuleId};
 use crate::decode::Decoder;
 use crate::frame::Frame;
 use crate::names::Names;
@@ -27,7 +27,7 @@ pub struct Unwinder<T, A: Allocator = Global> {
     /// Whether a step has been taken in this walk.
     in_caller: bool,
     /// How the current frame is unwound, once that has been needed.
-    rule: Option<Rule>,
+    rule: Option<RuleId>,
     code: Code,
     abi_code: u32,
     /// The registers that steps leave alone.

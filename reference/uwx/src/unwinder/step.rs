@@ -2,11 +2,12 @@
 
 use super::Unwinder;
 use crate::backing_store::nat_bit;
-use crate::cache::Rule;
+use crate::cache::RuleId;
 use crate::frame::{Fetched, Markers};
 use crate::register::{Set, Tracked};
 use crate::{Error, Location, Place, Target};
 use allocator_api2::alloc::Allocator;
+use core::hint::cold_path;
 
 /// The outcome of a step that did not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +54,7 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
             return Ok(Step::Bottom);
         }
         // Only floating-point registers are ever ignored, and their places come last.
-        let others = rule.fetched.without(self.ignored);
+        let others = self.cache.rule(rule).others.without(self.ignored);
         if !others.is_empty() {
             self.restore(rule, others)
                 .inspect_err(|_| self.hold_markers(markers))?;
@@ -90,12 +91,12 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
 
     /// Fetches the markers. If one fails, those before it are held.
     #[inline(always)]
-    fn fetch_markers(&mut self) -> Result<(Rule, Markers), Error> {
+    fn fetch_markers(&mut self) -> Result<(RuleId, Markers), Error> {
         if !self.frame.holds(Set::CONTEXT) {
             return Err(Error::NoContext);
         }
         let rule = self.describe()?;
-        let ([rp, psp, pfs], _) = self.cache.places(rule);
+        let [rp, psp, pfs] = &self.cache.rule(rule).markers;
         let (frame, target) = (&mut self.frame, &mut self.target);
         let psp = frame.fetch(target, *psp)?;
         frame.write_psp(psp.word);
@@ -110,13 +111,14 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     }
 
     /// Restores `registers`. Every read sees the old frame, and a failure leaves it so.
-    #[inline(never)]
-    fn restore(&mut self, rule: Rule, registers: Set) -> Result<(), Error> {
-        let (_, places) = self.cache.places(rule);
+    #[inline(always)]
+    fn restore(&mut self, rule: RuleId, registers: Set) -> Result<(), Error> {
+        let places = self.cache.other_places(self.cache.rule(rule));
         let (frame, target, pending) = (&mut self.frame, &mut self.target, &mut self.pending);
         let (mut nat_mask, mut nats) = (0, 0);
         for (register, &place) in registers.zip(places) {
             if Set::FRS.contains(register) {
+                cold_path();
                 let ([word, second_word], location) = frame.fetch_float(target, place)?;
                 let first = Fetched { word, location };
                 pending[register] = Pending { first, second_word };
