@@ -11,14 +11,16 @@ pub struct Text(*const c_char);
 
 impl Text {
     #[inline]
-    pub fn optional(&self) -> Option<&[u8]> {
+    pub fn terminated(&self) -> Result<&CStr> {
         // SAFETY: a `Text` that is not null points to a string that outlives the call.
-        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
+        (!self.0.is_null())
+            .then(|| unsafe { CStr::from_ptr(self.0) })
+            .ok_or(Code::ARGUMENT)
     }
 
     #[inline]
     pub fn get(&self) -> Result<&[u8]> {
-        self.optional().ok_or(Code::ARGUMENT)
+        self.terminated().map(CStr::to_bytes)
     }
 }
 

@@ -11,7 +11,7 @@ pub type Result<T> = std::result::Result<T, Code>;
 
 /// A `DW_DLE_` code.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Code(c_int);
+pub struct Code(usize);
 
 impl Code {
     /// A panic, which is a bug in this library.
@@ -94,7 +94,7 @@ pub struct Report {
 impl Report {
     pub fn new(code: Code, function: &'static CStr, place: &Location<'_>) -> Self {
         Self {
-            code: code.0,
+            code: code.0 as c_int,
             elf_error: 0,
             function: function.as_ptr(),
             line: place.line() as c_int,

@@ -58,7 +58,6 @@ impl Dbg {
             groups.write([Group::new(dbg); 3]);
             let group = |index| groups.cast::<Group>().add(index);
             (&raw mut (*place).instance).write(Instance {
-                producer: Producer::new(config),
                 callback,
                 handler,
                 transform: Transform::NotStarted,
@@ -67,6 +66,8 @@ impl Dbg {
                 expressions: Issuer::new(group(1)),
                 fdes: Issuer::new(group(2)),
                 blocks: HashMap::default(),
+                // Last, so that it is made in place and not copied.
+                producer: Producer::new(config),
             });
         }
         Ok(dbg)

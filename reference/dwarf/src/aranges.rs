@@ -16,7 +16,8 @@ impl Producer {
 pub(crate) fn write(ranges: &[CheckedRange], sections: &mut Sections) -> Grown {
     let config = sections.config();
     let address_size = config.address_size.bytes();
-    let mut out = Writer::with_header(config)?;
+    let mut out = Writer::new(config);
+    out.header()?;
     out.section_offset(SectionId::Info, 0, 4)?;
     // No segments, then padding that aligns the ranges.
     out.data.extend(&[address_size, 0, 0, 0, 0, 0])?;
@@ -24,5 +25,5 @@ pub(crate) fn write(ranges: &[CheckedRange], sections: &mut Sections) -> Grown {
         range.write(&mut out)?;
     }
     out.data.fill(0, 2 * u32::from(address_size))?;
-    sections.add_with_header(SectionId::Aranges, out)
+    sections.add_with_header(SectionId::Aranges, &mut out)
 }

@@ -121,7 +121,10 @@ impl Config {
 
     #[inline]
     pub(crate) fn check_address(self, value: u64) -> Result<()> {
-        check_fits(value, self.address_size.bytes())
+        match self.address_size {
+            AddressSize::Bits32 => check_fits(value, 4),
+            AddressSize::Bits64 => Ok(()),
+        }
     }
 }
 

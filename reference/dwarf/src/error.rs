@@ -9,6 +9,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a call was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+// With a narrower tag, a `Result` is copied in pieces that straddle its value's pointers.
+#[repr(u64)]
 pub enum Error {
     /// An allocation failed.
     #[error("out of memory")]

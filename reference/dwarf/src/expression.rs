@@ -65,11 +65,14 @@ impl Producer {
         operands: impl Into<Operands>,
     ) -> Result<usize> {
         let index = self.expression_index(id)?;
-        let bytes = self
-            .expressions
-            .extended(index, opcode, operands.into(), self.config)?;
-        self.expressions.table[index].bytes = bytes;
-        Ok(bytes.len() as usize)
+        let Expressions { table, bytes, .. } = &mut self.expressions;
+        append(
+            bytes,
+            &mut table[index].bytes,
+            opcode,
+            operands.into(),
+            self.config,
+        )
     }
 
     /// Appends `DW_OP_addr`, and returns the new length in bytes.
@@ -77,18 +80,29 @@ impl Producer {
     /// If the address has a symbol, each attribute that is given the expression gets a relocation.
     pub fn add_address_operation(&mut self, id: ExpressionId, address: Address) -> Result<usize> {
         let index = self.expression_index(id)?;
-        let all = &mut self.expressions;
-        let old = all.table[index];
-        let bytes = all.extended(index, DW_OP_addr, address.offset.into(), self.config)?;
-        let position = old.bytes.len() + 1;
-        let addresses = match address.symbol {
-            Symbol::NONE => old.addresses,
-            _ => all
-                .addresses
-                .push(old.addresses, AddressField { position, address })?,
-        };
-        all.table[index] = Expression { bytes, addresses };
-        Ok(bytes.len() as usize)
+        let Expressions {
+            table,
+            bytes,
+            addresses,
+        } = &mut self.expressions;
+        // A copy, which takes the original's place once nothing can fail.
+        let mut expression = table[index];
+        let position = expression.bytes.len() + 1;
+        let len = append(
+            bytes,
+            &mut expression.bytes,
+            DW_OP_addr,
+            address.offset.into(),
+            self.config,
+        )?;
+        if address.symbol != Symbol::NONE {
+            addresses.push(
+                &mut expression.addresses,
+                AddressField { position, address },
+            )?;
+        }
+        table[index] = expression;
+        Ok(len)
     }
 
     /// The expression's encoding so far, with each address as its offset.
@@ -113,24 +127,25 @@ impl Producer {
     }
 }
 
-impl Expressions {
-    /// The bytes of an expression with one more operation, for the caller to commit.
-    #[inline(always)]
-    fn extended(
-        &mut self,
-        index: u32,
-        opcode: DwOp,
-        operands: Operands,
-        config: Config,
-    ) -> Result<List> {
-        let layout = layout(opcode, config).ok_or(Error::UnknownOperation(opcode))?;
-        self.bytes.extend(
-            self.table[index].bytes,
-            #[inline(always)]
-            |out| layout.write(opcode.0, operands, config, out),
-        )
-    }
+/// Appends an operation to `list`, and returns its new length.
+#[inline(always)]
+fn append(
+    bytes: &mut Lists<u8>,
+    list: &mut List,
+    opcode: DwOp,
+    operands: Operands,
+    config: Config,
+) -> Result<usize> {
+    let layout = layout(opcode, config).ok_or(Error::UnknownOperation(opcode))?;
+    bytes.extend(
+        list,
+        #[inline(always)]
+        |out| layout.write(opcode.0, operands, config, out),
+    )?;
+    Ok(list.len() as usize)
+}
 
+impl Expressions {
     #[inline]
     pub fn write(&self, snapshot: Snapshot, out: &mut Writer) -> Grown {
         let expression = self.table[snapshot.index];
@@ -151,7 +166,7 @@ impl Expressions {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn layout(opcode: DwOp, config: Config) -> Option<Layout> {
     let within = |first: DwOp, last: DwOp| (first..=last).contains(&opcode);
     Some(match opcode {

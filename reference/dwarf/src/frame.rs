@@ -118,7 +118,7 @@ impl Producer {
     ///
     /// `DW_CFA_advance_loc`, `DW_CFA_offset` and `DW_CFA_restore` carry their first operand in the
     /// low 6 bits of `opcode`, as they do in the section.
-    #[inline]
+    #[inline(always)]
     pub fn add_instruction(
         &mut self,
         fde: FdeId,
@@ -159,7 +159,7 @@ impl Producer {
     }
 
     /// Adds an FDE to the output, once, for the code in `range`. Returns how many were added before it.
-    #[inline]
+    #[inline(always)]
     pub fn add_fde(&mut self, id: FdeId, cie: CieId, range: Range) -> Result<usize> {
         let fde = self.fde_index(id)?;
         let frames = &mut self.frames;
@@ -191,17 +191,15 @@ impl Producer {
         layout: Layout,
         operands: Operands,
     ) -> Result<()> {
-        let list = &mut self.frames.fdes[fde].instructions;
-        *list = self.frames.instructions.extend(
-            *list,
+        self.frames.instructions.extend(
+            &mut self.frames.fdes[fde].instructions,
             #[inline(always)]
             |out| layout.write(opcode.0, operands, self.config, out),
-        )?;
-        Ok(())
+        )
     }
 }
 
-#[inline]
+#[inline(always)]
 fn layout(opcode: DwCfa, Operands(first, second): Operands, config: Config) -> Result<Layout> {
     let misplaced = Err(Error::OperandOutsideOpcode(opcode));
     Ok(match opcode {
@@ -246,6 +244,12 @@ impl Frames {
         let config = sections.config();
         let mut out = Writer::new(config);
         out.data = self.cies;
+        // Each FDE has at least two offsets and two addresses, and two of those are relocated.
+        let count = self.added.as_slice().len();
+        out.reserve(
+            count.saturating_mul(8 + 2 * usize::from(config.address_size.bytes())),
+            2 * count,
+        )?;
         for added in self.added.as_slice() {
             let entry = out.data.begin_length()?;
             out.section_offset(SectionId::Frame, added.cie_offset, 4)?;
@@ -253,6 +257,6 @@ impl Frames {
             let instructions = self.instructions.get(self.fdes[added.fde].instructions);
             end_entry(&mut out.data, entry, instructions, config)?;
         }
-        sections.add(SectionId::Frame, out)
+        sections.add(SectionId::Frame, &mut out)
     }
 }

@@ -33,6 +33,7 @@
 mod address;
 mod aranges;
 mod config;
+mod cursor;
 mod error;
 mod expression;
 mod frame;

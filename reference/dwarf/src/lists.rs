@@ -7,8 +7,8 @@ use crate::store::{Full, Grown, Store};
 pub(crate) struct List {
     start: u32,
     end: u32,
-    /// Where the room set aside for the list ends.
-    limit: u32,
+    /// How many items after the end are set aside for the list.
+    spare: u32,
 }
 
 impl List {
@@ -38,30 +38,27 @@ impl<T: Copy> Lists<T> {
         self.0.slice(list.start..list.end)
     }
 
-    /// Returns `list` extended by what `append` appends. `list` itself stays valid.
+    /// Extends `list` by what `append` appends, which is nothing if it fails. A copy of `list` stays valid.
     #[inline(always)]
     pub fn extend<E: From<Full>>(
         &mut self,
-        list: List,
+        list: &mut List,
         append: impl FnOnce(&mut Store<T>) -> Result<(), E>,
-    ) -> Result<List, E> {
+    ) -> Result<(), E> {
         let added = self.0.len();
-        self.0.atomically(append)?;
-        let end = self.0.len();
-        let start = match list.len() {
-            0 => added,
-            _ if list.end == added => list.start,
-            _ => return Ok(self.join(list, added)?),
-        };
-        Ok(List {
-            start,
-            end,
-            limit: end,
-        })
+        append(&mut self.0)?;
+        if list.end != added {
+            if list.len() != 0 {
+                return Ok(self.join(list, added)?);
+            }
+            list.start = added;
+        }
+        list.end = self.0.len();
+        Ok(())
     }
 
     #[inline(always)]
-    pub fn push(&mut self, list: List, item: T) -> Grown<List> {
+    pub fn push(&mut self, list: &mut List, item: T) -> Grown {
         self.extend(
             list,
             #[inline(always)]
@@ -71,27 +68,25 @@ impl<T: Copy> Lists<T> {
 
     /// Joins the items from `added` on to a list that lies further back.
     #[cold]
-    fn join(&mut self, list: List, added: u32) -> Grown<List> {
+    fn join(&mut self, list: &mut List, added: u32) -> Grown {
         let new = added..self.0.len();
-        let count = new.end - new.start;
-        if count <= list.limit - list.end {
+        let (old, count) = (list.len(), new.end - new.start);
+        if count <= list.spare {
             self.0.copy_within(new, list.end);
             self.0.truncate(added);
-            return Ok(List {
-                end: list.end + count,
-                ..list
-            });
+            list.end += count;
+            list.spare -= count;
+            return Ok(());
         }
-        let filler = self.0[list.start];
-        self.0
-            .atomically(|items| items.fill(filler, 2 * list.len()))?;
-        self.0.copy_within(new, added + list.len());
+        self.0.fill(self.0[list.start], 2 * old)?;
+        self.0.copy_within(new, added + old);
         self.0.copy_within(list.start..list.end, added);
-        Ok(List {
+        *list = List {
             start: added,
-            end: added + list.len() + count,
-            limit: self.0.len(),
-        })
+            end: added + old + count,
+            spare: old,
+        };
+        Ok(())
     }
 }
 
@@ -104,7 +99,7 @@ mod tests {
         let mut arena = Lists::default();
         let mut lists = [List::default(); 2];
         for item in 0..count {
-            lists[choose(item)] = arena.push(lists[choose(item)], item).unwrap();
+            arena.push(&mut lists[choose(item)], item).unwrap();
         }
         for (which, list) in lists.into_iter().enumerate() {
             let expected: Vec<_> = (0..count).filter(|&item| choose(item) == which).collect();

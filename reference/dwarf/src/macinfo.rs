@@ -81,7 +81,7 @@ impl Macro<'_> {
     }
 }
 
-pub(crate) fn write(mut entries: Bytes, sections: &mut Sections) -> Grown {
+pub(crate) fn write(entries: &mut Bytes, sections: &mut Sections) -> Grown {
     entries.push(0)?;
     sections.add_plain(SectionId::Macinfo, entries)
 }

@@ -93,7 +93,8 @@ impl Names {
                 continue;
             }
             let unit = unit.ok_or(Error::NoRoot(table.section()))?;
-            let mut out = Writer::with_header(sections.config())?;
+            let mut out = Writer::new(sections.config());
+            out.header()?;
             out.section_offset(SectionId::Info, 0, 4)?;
             out.uint(unit.size.into(), 4)?;
             for name in names {
@@ -101,7 +102,7 @@ impl Names {
                 out.data.extend(self.text.slice(name.text.clone()))?;
             }
             out.uint(0, 4)?;
-            sections.add_with_header(table.section(), out)?;
+            sections.add_with_header(table.section(), &mut out)?;
         }
         Ok(())
     }

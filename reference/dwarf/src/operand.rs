@@ -1,6 +1,7 @@
 //! The operands of expression operations and call frame instructions.
 
 use crate::config::check_fits;
+use crate::cursor::NUMBER;
 use crate::store::Bytes;
 use crate::{Config, Result};
 
@@ -77,18 +78,28 @@ impl Layout {
         out: &mut Bytes,
     ) -> Result<()> {
         let Operands(first, second) = operands;
-        out.push(opcode)?;
-        match self {
-            Self::Nothing => {}
-            Self::Fixed(size) => {
-                check_fits(first, size)?;
-                out.uint(first, size, config.endian)?;
-            }
-            Self::Uleb => out.uleb(first)?,
-            Self::Sleb => out.sleb(first as i64)?,
-            Self::UlebUleb => out.uleb(first).and_then(|()| out.uleb(second))?,
-            Self::UlebSleb => out.uleb(first).and_then(|()| out.sleb(second as i64))?,
+        if let Self::Fixed(size) = self {
+            check_fits(first, size)?;
         }
-        Ok(())
+        Ok(out.encode::<{ 1 + 2 * NUMBER }>(
+            #[inline(always)]
+            |out| {
+                out.byte(opcode);
+                match self {
+                    Self::Nothing => {}
+                    Self::Fixed(size) => out.uint(first, size, config.endian),
+                    Self::Uleb => out.uleb(first),
+                    Self::Sleb => out.sleb(first as i64),
+                    Self::UlebUleb => {
+                        out.uleb(first);
+                        out.uleb(second);
+                    }
+                    Self::UlebSleb => {
+                        out.uleb(first);
+                        out.sleb(second as i64);
+                    }
+                }
+            },
+        )?)
     }
 }

@@ -33,7 +33,7 @@ pub struct Producer {
 
 impl Producer {
     /// Makes an empty producer. It allocates nothing yet.
-    #[inline]
+    #[inline(always)]
     pub fn new(config: Config) -> Self {
         Self {
             config,
@@ -86,12 +86,12 @@ impl Producer {
             aranges::write(take(&mut self.ranges).as_slice(), &mut sections)?;
         }
         if !self.macros.is_empty() {
-            macinfo::write(take(&mut self.macros), &mut sections)?;
+            macinfo::write(&mut self.macros, &mut sections)?;
         }
         if !self.names.is_empty() {
             take(&mut self.names).write(offsets.as_ref(), &mut sections)?;
         }
-        sections.add_plain(SectionId::Str, take(&mut self.strings))?;
+        sections.add_plain(SectionId::Str, &mut self.strings)?;
         Ok(sections)
     }
 

@@ -1,7 +1,8 @@
-//! A vector whose growth can fail, and the encodings of numbers and strings on one of bytes.
+//! A vector whose growth can fail, and what can be appended to one of bytes.
 
 use std::ops::{Index, IndexMut, Range};
 
+use crate::cursor::{Cursor, NUMBER};
 use crate::{Endian, Error, Result};
 
 /// The most items in a store. Every index and section size thus fits a C `int`.
@@ -12,6 +13,7 @@ const FIRST_ALLOCATION: usize = 256;
 
 /// Why a store could not grow. Smaller than [`Error`], so it is returned in a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
 pub(crate) enum Full {
     Memory,
     Limit,
@@ -76,7 +78,8 @@ impl<T> Store<T> {
 
     #[inline(always)]
     pub fn push(&mut self, item: T) -> Grown {
-        if self.0.len() == self.0.capacity() {
+        // A loop, here and in `reserve`, shows the compiler that the vector's own check is spare.
+        while self.0.len() == self.0.capacity() {
             self.grow(1)?;
         }
         self.0.push(item);
@@ -93,25 +96,27 @@ impl<T> Store<T> {
         append(self).inspect_err(|_| self.truncate(len))
     }
 
-    #[inline]
-    fn reserve(&mut self, more: usize) -> Grown {
-        if more > self.0.capacity() - self.0.len() {
-            self.grow(more)
-        } else {
-            Ok(())
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) -> Grown {
+        while more > self.0.capacity() - self.0.len() {
+            self.grow(more)?;
         }
+        Ok(())
     }
 
+    /// Makes the first allocation, or one with room for `more` items and for twice as many as there are.
     #[cold]
     fn grow(&mut self, more: usize) -> Grown {
         let len = self.0.len();
-        if more > LIMIT - len {
+        let grown = if self.0.capacity() == 0 {
+            self.0
+                .try_reserve_exact(FIRST_ALLOCATION.div_ceil(size_of::<T>()))
+        } else if more <= LIMIT - len {
+            self.0.try_reserve_exact(len.clamp(more, LIMIT - len))
+        } else {
             return Err(Full::Limit);
-        }
-        let ample = len.max(FIRST_ALLOCATION / size_of::<T>());
-        self.0
-            .try_reserve_exact(ample.clamp(more, LIMIT - len))
-            .map_err(|_| Full::Memory)
+        };
+        grown.map_err(|_| Full::Memory)
     }
 }
 
@@ -155,6 +160,18 @@ impl<T> IndexMut<u32> for Store<T> {
 }
 
 impl Bytes {
+    /// Appends what `write` puts in `N` bytes of room.
+    #[inline(always)]
+    pub fn encode<const N: usize>(&mut self, write: impl FnOnce(&mut Cursor<'_, N>)) -> Grown {
+        self.reserve(N)?;
+        let start = self.0.len();
+        self.0.extend_from_slice(&[0; N]);
+        let room = self.0.last_chunk_mut().expect("it has just been added");
+        let used = Cursor::fill(room, write);
+        self.0.truncate(start + used);
+        Ok(())
+    }
+
     /// Appends up to eight zeros.
     #[inline(always)]
     pub fn zeros(&mut self, count: u8) -> Grown {
@@ -164,29 +181,26 @@ impl Bytes {
     /// Appends the low `size` bytes of `value`.
     #[inline(always)]
     pub fn uint(&mut self, value: u64, size: u8, endian: Endian) -> Grown {
-        // Writing eight bytes and dropping the spare ones is one store, whatever the size.
-        let end = self.0.len() + usize::from(size);
-        self.extend(&endian.encode(value, size))?;
-        self.0.truncate(end);
-        Ok(())
+        self.encode::<8>(
+            #[inline(always)]
+            |out| out.uint(value, size, endian),
+        )
     }
 
     #[inline(always)]
-    pub fn uleb(&mut self, mut value: u64) -> Grown {
-        while value >= 0x80 {
-            self.push(value as u8 | 0x80)?;
-            value >>= 7;
-        }
-        self.push(value as u8)
+    pub fn uleb(&mut self, value: u64) -> Grown {
+        self.encode::<NUMBER>(
+            #[inline(always)]
+            |out| out.uleb(value),
+        )
     }
 
     #[inline(always)]
-    pub fn sleb(&mut self, mut value: i64) -> Grown {
-        while !(-0x40..0x40).contains(&value) {
-            self.push(value as u8 | 0x80)?;
-            value >>= 7;
-        }
-        self.push(value as u8 & 0x7f)
+    pub fn sleb(&mut self, value: i64) -> Grown {
+        self.encode::<NUMBER>(
+            #[inline(always)]
+            |out| out.sleb(value),
+        )
     }
 
     /// Appends part of a string.
@@ -219,7 +233,7 @@ impl Bytes {
     }
 
     /// Sets the length field at `field` to the number of bytes after it.
-    #[inline]
+    #[inline(always)]
     pub fn end_length(&mut self, field: u32, endian: Endian) {
         self.patch(field, self.len() - field - 4, endian);
     }

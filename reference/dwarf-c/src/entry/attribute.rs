@@ -40,7 +40,7 @@ fn add<'a>(
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_name(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = || text.get().map(Value::String);
+    let value = || text.terminated().map(Value::CString);
     add(
         c"dwarf_add_AT_name",
         die.owner(),
@@ -53,7 +53,7 @@ extern "C" fn dwarf_add_AT_name(die: Die, text: Text, error: ErrorOut) -> Attrib
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_comp_dir(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = || text.get().map(Value::String);
+    let value = || text.terminated().map(Value::CString);
     add(
         c"dwarf_add_AT_comp_dir",
         die.owner(),
@@ -66,7 +66,7 @@ extern "C" fn dwarf_add_AT_comp_dir(die: Die, text: Text, error: ErrorOut) -> At
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_producer(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = || text.get().map(Value::String);
+    let value = || text.terminated().map(Value::CString);
     add(
         c"dwarf_add_AT_producer",
         die.owner(),
@@ -79,7 +79,7 @@ extern "C" fn dwarf_add_AT_producer(die: Die, text: Text, error: ErrorOut) -> At
 
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_add_AT_const_value_string(die: Die, text: Text, error: ErrorOut) -> Attribute {
-    let value = || text.get().map(Value::String);
+    let value = || text.terminated().map(Value::CString);
     add(
         c"dwarf_add_AT_const_value_string",
         die.owner(),
@@ -132,7 +132,7 @@ extern "C" fn dwarf_add_AT_string(
     text: Text,
     error: ErrorOut,
 ) -> Attribute {
-    let value = || text.get().map(Value::String);
+    let value = || text.terminated().map(Value::CString);
     add(c"dwarf_add_AT_string", dbg, die, DwAt(name), value, error)
 }
 

@@ -36,7 +36,7 @@ extern "C" fn dwarf_add_frame_cie(
 ) -> u64 {
     call(c"dwarf_add_frame_cie", dbg, error, |it| {
         let cie = it.producer.add_cie(&Cie {
-            augmentation: augmentation.optional().unwrap_or_default(),
+            augmentation: augmentation.get().unwrap_or_default(),
             code_alignment,
             data_alignment: data_alignment as i8,
             return_register,
@@ -92,10 +92,16 @@ fn add_fde(
     range: Range,
     error: ErrorOut,
 ) -> u64 {
-    call(function, dbg, error, |it| {
-        let cie = it.producer.cie(cie)?;
-        Ok(it.producer.add_fde(fde.id()?, cie, range)? as u64)
-    })
+    call(
+        function,
+        dbg,
+        error,
+        #[inline(always)]
+        |it| {
+            let cie = it.producer.cie(cie)?;
+            Ok(it.producer.add_fde(fde.id()?, cie, range)? as u64)
+        },
+    )
     .unwrap_or(NO_COUNT)
 }
 

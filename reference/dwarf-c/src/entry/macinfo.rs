@@ -25,7 +25,7 @@ extern "C" fn dwarf_def_macro(
     value: Text,
     error: ErrorOut,
 ) -> c_int {
-    let value = value.optional();
+    let value = value.get().ok();
     let entry = name.get().map(|name| Macro::Define { line, name, value });
     add(c"dwarf_def_macro", dbg, entry, error)
 }

@@ -116,6 +116,10 @@ struct Cursor<T> {
 }
 
 impl<T> Cursor<T> {
+    fn new(items: Vec<T>) -> Self {
+        Self { items, position: 0 }
+    }
+
     fn next(&mut self) -> Result<&mut T> {
         let item = self.items.get_mut(self.position).ok_or(Code::NO_ENTRY)?;
         self.position += 1;
@@ -131,21 +135,18 @@ pub struct Output {
 impl Output {
     #[inline]
     fn new(placed: Placed) -> Result<Self> {
-        let mut arrays = Vec::new();
-        arrays.try_reserve_exact(placed.relocations.len())?;
+        let mut output = Self {
+            sections: Cursor::new(placed.sections),
+            relocations: Cursor::new(Vec::new()),
+        };
         for relocations in placed.relocations {
-            arrays.push(RelocationArray::new(relocations)?);
+            output.relocations.items.try_reserve(1)?;
+            output
+                .relocations
+                .items
+                .push(RelocationArray::new(relocations)?);
         }
-        Ok(Self {
-            sections: Cursor {
-                items: placed.sections,
-                position: 0,
-            },
-            relocations: Cursor {
-                items: arrays,
-                position: 0,
-            },
-        })
+        Ok(output)
     }
 
     fn rewind(&mut self) {

@@ -8,60 +8,85 @@ use hashbrown::HashTable;
 use super::Tag;
 use super::attribute::Attribute;
 use crate::constants::DW_AT_sibling;
+use crate::cursor::NUMBER;
 use crate::store::{Bytes, Full, Grown};
 use crate::{SectionId, Sections};
+
+const SIBLING: Attribute = Attribute::reference(DW_AT_sibling, 0);
 
 /// All that an abbreviation says of a DIE.
 #[derive(Clone, Copy)]
 pub(super) struct Shape<'a> {
-    pub tag: Tag,
-    pub has_children: bool,
-    pub attributes: &'a [Attribute],
-    /// Whether a `DW_AT_sibling` of the producer's follows the attributes.
-    pub adds_sibling: bool,
+    tag: Tag,
+    has_children: bool,
+    attributes: &'a [Attribute],
+    /// Whether a [`SIBLING`] follows the attributes, be it the caller's or the producer's.
+    ends_in_sibling: bool,
 }
 
-impl Shape<'_> {
+impl<'a> Shape<'a> {
     #[inline]
-    fn len(&self) -> usize {
-        self.attributes.len() + usize::from(self.adds_sibling)
-    }
-
-    /// The name and form of each attribute.
-    #[inline]
-    fn specifications(&self) -> impl Iterator<Item = (u16, u8)> {
-        const SIBLING: Attribute = Attribute::reference(DW_AT_sibling, 0);
-        let attributes =
-            (0..self.len()).map(|index| self.attributes.get(index).unwrap_or(&SIBLING));
-        attributes.map(|attribute| (attribute.name.0, attribute.form))
+    pub fn new(
+        tag: Tag,
+        has_children: bool,
+        attributes: &'a [Attribute],
+        adds_sibling: bool,
+    ) -> Self {
+        let (attributes, ends_in_sibling) = match attributes {
+            [others @ .., last] if last.specification() == SIBLING.specification() => {
+                (others, true)
+            }
+            _ => (attributes, adds_sibling),
+        };
+        Self {
+            tag,
+            has_children,
+            attributes,
+            ends_in_sibling,
+        }
     }
 
     #[inline]
     fn hash(&self) -> u64 {
         let mut hasher = FixedState::default().build_hasher();
         hasher.write_u64(self.tag.0);
-        for (name, form) in self.specifications() {
-            hasher.write_u32(u32::from(name) * 256 + u32::from(form));
+        for attribute in self.attributes {
+            hasher.write_u32(attribute.specification());
         }
         hasher.finish()
     }
 
-    #[inline]
+    #[inline(always)]
     fn matches(&self, other: &Self) -> bool {
-        (self.tag, self.has_children, self.len()) == (other.tag, other.has_children, other.len())
-            && self
-                .specifications()
-                .zip(other.specifications())
-                .all(|(ours, theirs)| ours == theirs)
+        let outline = |shape: &Self| {
+            (
+                shape.tag,
+                shape.attributes.len(),
+                shape.has_children,
+                shape.ends_in_sibling,
+            )
+        };
+        let mut pairs = self.attributes.iter().zip(other.attributes);
+        outline(self) == outline(other)
+            && pairs.all(|(ours, theirs)| ours.specification() == theirs.specification())
     }
 
+    #[inline]
     fn write(&self, code: u32, out: &mut Bytes) -> Grown {
-        out.uleb(code.into())?;
-        out.uleb(self.tag.0)?;
-        out.push(self.has_children.into())?;
-        for (name, form) in self.specifications() {
-            out.uleb(name.into())?;
-            out.push(form)?;
+        out.encode::<{ 2 * NUMBER }>(|out| {
+            out.uleb(code.into());
+            out.uleb(self.tag.0);
+            out.byte(self.has_children.into());
+        })?;
+        for attribute in self
+            .attributes
+            .iter()
+            .chain(self.ends_in_sibling.then_some(&SIBLING))
+        {
+            out.encode::<4>(|out| {
+                out.uleb(attribute.name.0.into());
+                out.byte(attribute.form);
+            })?;
         }
         out.extend(&[0, 0])
     }
@@ -107,9 +132,9 @@ impl<'a> Abbreviations<'a> {
         Ok(())
     }
 
-    #[inline]
-    pub fn finish(mut self, sections: &mut Sections) -> Grown {
+    #[inline(always)]
+    pub fn finish(&mut self, sections: &mut Sections) -> Grown {
         self.section.push(0)?;
-        sections.add_plain(SectionId::Abbrev, self.section)
+        sections.add_plain(SectionId::Abbrev, &mut self.section)
     }
 }

@@ -1,9 +1,11 @@
 //! Attributes, and the form that each kind of value takes.
 
+use std::ffi::CStr;
+
 use super::Unit;
 use crate::constants::*;
 use crate::expression::Snapshot;
-use crate::store::Grown;
+use crate::store::{Bytes, Grown};
 use crate::{Address, AddressSize, DieId, ExpressionId, Producer, Result};
 
 /// The value of an attribute. Strings, flags, ids and addresses convert into one.
@@ -11,6 +13,8 @@ use crate::{Address, AddressSize, DieId, ExpressionId, Producer, Result};
 pub enum Value<'a> {
     /// `DW_FORM_strp`. The string goes to `.debug_str` at once, even if it is there already.
     String(&'a [u8]),
+    /// The same, for a string that need not be searched for a NUL.
+    CString(&'a CStr),
     /// `DW_FORM_flag`.
     Flag(bool),
     /// The smallest `DW_FORM_dataN` that holds the number.
@@ -37,6 +41,13 @@ impl<'a> From<&'a str> for Value<'a> {
     #[inline]
     fn from(text: &'a str) -> Self {
         Self::String(text.as_bytes())
+    }
+}
+
+impl<'a> From<&'a CStr> for Value<'a> {
+    #[inline]
+    fn from(text: &'a CStr) -> Self {
+        Self::CString(text)
     }
 }
 
@@ -129,7 +140,7 @@ pub(super) enum Meaning {
 
 /// An attribute as it is kept until the unit is written: 12 bytes, and no allocation.
 #[derive(Clone, Copy, Debug)]
-#[repr(Rust, packed(4))]
+#[repr(C, packed(4))]
 pub(super) struct Attribute {
     pub name: DwAt,
     pub form: u8,
@@ -180,6 +191,12 @@ impl Attribute {
         )
     }
 
+    /// The name and the form, as one number.
+    #[inline]
+    pub fn specification(&self) -> u32 {
+        u32::from(self.name.0) + (u32::from(self.form) << 16)
+    }
+
     #[inline]
     pub fn snapshot(self) -> Snapshot {
         Snapshot {
@@ -200,9 +217,8 @@ fn data_ref_form(address_size: AddressSize) -> DwForm {
 impl Unit {
     #[inline(always)]
     pub(super) fn push_attribute(&mut self, die: u32, attribute: Attribute) -> Grown {
-        let list = &mut self.dies[die].attributes;
-        *list = self.attributes.push(*list, attribute)?;
-        Ok(())
+        self.attributes
+            .push(&mut self.dies[die].attributes, attribute)
     }
 }
 
@@ -229,7 +245,10 @@ impl Producer {
     ) -> Result<()> {
         let die = self.die_index(die)?;
         let attribute = match value.into() {
-            Value::String(text) => return self.add_string(die, name, text),
+            Value::String(text) => return self.add_string(die, name, |out| out.string(text)),
+            Value::CString(text) => {
+                return self.add_string(die, name, |out| Ok(out.extend(text.to_bytes_with_nul())?));
+            }
             Value::Flag(flag) => {
                 Attribute::new(name, DW_FORM_flag, Meaning::Fixed(Width::One), flag.into())
             }
@@ -256,18 +275,28 @@ impl Producer {
         Ok(self.unit.push_attribute(die, attribute)?)
     }
 
-    #[inline]
-    fn add_string(&mut self, die: u32, name: DwAt, text: &[u8]) -> Result<()> {
+    #[inline(always)]
+    fn add_string(
+        &mut self,
+        die: u32,
+        name: DwAt,
+        write: impl FnOnce(&mut Bytes) -> Result<()>,
+    ) -> Result<()> {
         let attribute = Attribute::new(
             name,
             DW_FORM_strp,
             Meaning::String,
             self.strings.len().into(),
         );
-        self.strings.atomically(|strings| {
-            strings.string(text)?;
-            Ok(self.unit.push_attribute(die, attribute)?)
-        })
+        self.strings.atomically(
+            #[inline(always)]
+            |strings| {
+                write(strings)?;
+                self.unit.push_attribute(die, attribute)?;
+                self.unit.strings += 1;
+                Ok(())
+            },
+        )
     }
 
     #[inline]

@@ -43,6 +43,8 @@ pub(crate) struct Unit {
     attributes: Lists<Attribute>,
     /// The values that are too large to be kept in their attributes.
     addresses: Store<Address>,
+    /// How many attributes are strings.
+    strings: usize,
 }
 
 /// The tree of DIEs.

@@ -2,13 +2,14 @@
 
 use std::mem::take;
 
+use super::Die;
 use super::abbrev::{Abbreviations, Shape};
 use super::attribute::{Attribute, Meaning, Width};
 use super::tree::{Tree, Visit};
-use super::{Die, Unit};
 use crate::constants::*;
 use crate::expression::Expressions;
 use crate::id::Owner;
+use crate::lists::Lists;
 use crate::output::Writer;
 use crate::store::{Grown, Store};
 use crate::{Address, Error, Producer, Result, SectionId, Sections, Symbol};
@@ -38,17 +39,18 @@ struct ForwardReference {
 }
 
 struct UnitWriter<'a> {
-    out: Writer,
-    dies: Tree<Die>,
-    addresses: Store<Address>,
+    out: &'a mut Writer,
+    dies: &'a mut Tree<Die>,
+    addresses: &'a Store<Address>,
     expressions: &'a Expressions,
     forward_references: Store<ForwardReference>,
 }
 
 impl Producer {
     /// Appends `.debug_info` and `.debug_abbrev`, if there is a root.
+    #[inline]
     pub(crate) fn write_unit(&mut self, sections: &mut Sections) -> Result<Option<Offsets>> {
-        let mut unit = take(&mut self.unit);
+        let unit = &mut self.unit;
         let Some(root) = unit.root else {
             return Ok(None);
         };
@@ -60,64 +62,36 @@ impl Producer {
         {
             unit.push_attribute(root, Attribute::line_table(self.config.address_size))?;
         }
-        let Unit {
-            dies,
-            attributes,
-            addresses,
-            ..
-        } = unit;
+        // These are freed on return, which leaves their memory to the other sections.
+        let (attributes, addresses) = (take(&mut unit.attributes), take(&mut unit.addresses));
 
-        let mut out = Writer::with_header(self.config)?;
+        let mut out = Writer::new(self.config);
+        let fields = unit.strings + addresses.as_slice().len();
+        out.reserve(4 * fields, fields)?;
+        out.header()?;
         out.section_offset(SectionId::Abbrev, 0, 4)?;
         out.data.push(self.config.address_size.bytes())?;
+        let mut abbreviations = Abbreviations::default();
         let mut writer = UnitWriter {
-            out,
-            dies,
-            addresses,
+            out: &mut out,
+            dies: &mut unit.dies,
+            addresses: &addresses,
             expressions: &self.expressions,
             forward_references: Store::default(),
         };
+        writer.run(root, &attributes, &mut abbreviations)?;
 
-        let mut abbreviations = Abbreviations::default();
-        let mut sibling_lists = 1;
-        let mut next = Some(Visit {
-            node: root,
-            depth: 0,
-        });
-        while let Some(visit) = next {
-            let attributes = attributes.get(writer.dies[visit.node].attributes);
-            writer.die(visit.node, attributes, &mut abbreviations)?;
-            next = writer.dies.after(visit);
-            // A null entry ends each list that the walk leaves, the root's own included.
-            let ended = next.map_or(Some(visit.depth + 1), |next| {
-                visit.depth.checked_sub(next.depth)
-            });
-            match ended {
-                Some(lists) => writer.out.data.fill(0, lists)?,
-                None => sibling_lists += 1,
-            }
-        }
-
-        let UnitWriter {
-            mut out,
-            dies,
-            forward_references,
-            ..
-        } = writer;
-        if !forward_references.is_empty() {
-            // elftoolchain ends every list a second time in a unit that refers forwards.
-            out.data.fill(0, sibling_lists)?;
-        }
+        let forward_references = writer.forward_references;
         let offsets = Offsets {
             owner: self.owner,
-            dies,
+            dies: take(&mut unit.dies),
             size: out.data.len(),
         };
         for &ForwardReference { field, target } in forward_references.as_slice() {
             out.data
                 .patch(field, offsets.of(target)?, self.config.endian);
         }
-        sections.add_with_header(SectionId::Info, out)?;
+        sections.add_with_header(SectionId::Info, &mut out)?;
         abbreviations.finish(sections)?;
         Ok(Some(offsets))
     }
@@ -128,6 +102,42 @@ fn lacks(attributes: &[Attribute], name: DwAt) -> bool {
 }
 
 impl UnitWriter<'_> {
+    /// Writes the root's run, and the null entries that end its lists of siblings.
+    #[inline]
+    fn run<'a>(
+        &mut self,
+        root: u32,
+        attributes: &'a Lists<Attribute>,
+        abbreviations: &mut Abbreviations<'a>,
+    ) -> Grown {
+        let mut sibling_lists = 1;
+        let mut next = Some(Visit {
+            node: root,
+            depth: 0,
+        });
+        while let Some(visit) = next {
+            self.die(
+                visit.node,
+                attributes.get(self.dies[visit.node].attributes),
+                abbreviations,
+            )?;
+            next = self.dies.after(visit);
+            // A null entry ends each list that the walk leaves, the root's own included.
+            let ended = next.map_or(Some(visit.depth + 1), |next| {
+                visit.depth.checked_sub(next.depth)
+            });
+            match ended {
+                Some(lists) => self.out.data.fill(0, lists)?,
+                None => sibling_lists += 1,
+            }
+        }
+        if !self.forward_references.is_empty() {
+            // elftoolchain ends every list a second time in a unit that refers forwards.
+            self.out.data.fill(0, sibling_lists)?;
+        }
+        Ok(())
+    }
+
     #[inline]
     fn die<'a>(
         &mut self,
@@ -141,12 +151,12 @@ impl UnitWriter<'_> {
             .dies
             .right(die)
             .filter(|_| has_children && lacks(attributes, DW_AT_sibling));
-        let shape = Shape {
-            tag: self.dies[die].tag,
+        let shape = Shape::new(
+            self.dies[die].tag,
             has_children,
             attributes,
-            adds_sibling: sibling.is_some(),
-        };
+            sibling.is_some(),
+        );
         self.out.data.uleb(abbreviations.code(shape)?.into())?;
         for &attribute in attributes {
             self.attribute(attribute)?;
@@ -156,7 +166,7 @@ impl UnitWriter<'_> {
 
     #[inline]
     fn attribute(&mut self, attribute: Attribute) -> Grown {
-        let (out, bits) = (&mut self.out, attribute.bits);
+        let (out, bits) = (&mut *self.out, attribute.bits);
         let address_size = out.config.address_size.bytes();
         match attribute.meaning {
             Meaning::Fixed(width) => out.uint(bits, width as u8),

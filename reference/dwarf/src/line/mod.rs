@@ -150,7 +150,7 @@ impl Producer {
 
     /// Adds a row, at or after the latest address. A repeat of the previous row adds nothing, unless
     /// it begins a basic block.
-    #[inline]
+    #[inline(always)]
     pub fn add_row(&mut self, row: Row) -> Result<()> {
         self.check_open()?;
         self.config.check_address(row.address)?;
@@ -170,7 +170,7 @@ impl Producer {
 }
 
 impl LineTable {
-    #[inline]
+    #[inline(always)]
     pub fn new(config: Config) -> Self {
         Self {
             directories: Paths::default(),
@@ -205,7 +205,8 @@ impl LineTable {
             program = replay::encode_again(&program, config)?;
         }
 
-        let mut out = Writer::with_header(config)?;
+        let mut out = Writer::new(config);
+        out.header()?;
         let header_length = out.data.begin_length()?;
         out.data.push(instruction_length)?;
         out.data.extend(&program::PARAMETERS)?;
@@ -215,6 +216,6 @@ impl LineTable {
         }
         out.data.end_length(header_length, config.endian);
         out.append(&program.out)?;
-        Ok(sections.add_with_header(SectionId::Line, out)?)
+        Ok(sections.add_with_header(SectionId::Line, &mut out)?)
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{FileId, Row};
 use crate::constants::*;
+use crate::cursor::{Cursor, NUMBER};
 use crate::output::Writer;
-use crate::store::{Bytes, Grown};
-use crate::{Address, Config, Error, Isa, Result, Symbol};
+use crate::store::Grown;
+use crate::{Address, Config, Endian, Error, Isa, Result, Symbol};
 
 /// The least change of line that a special opcode makes.
 pub(super) const LINE_BASE: i64 = -5;
@@ -35,6 +36,10 @@ pub(super) const PARAMETERS: [u8; 13] = [
 /// A reader's registers at the start of a sequence.
 pub(super) const INITIAL: Row = Row::new(0, FileId(1), 1);
 
+/// Room for a row: at worst four opcodes with a number each, three without, and a remainder.
+const ROW: usize = 4 * (1 + NUMBER) + 3 + 3;
+type Out<'a> = Cursor<'a, ROW>;
+
 /// The latest thing in the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Latest {
@@ -49,23 +54,21 @@ pub(super) struct Program {
     pub out: Writer,
     /// The base 2 logarithm of the minimum instruction length.
     shift: u32,
-    /// A reader's registers at the end of `out`.
+    /// A reader's registers at the end of `out`, except that the address outlasts its sequence.
     registers: Row,
     latest: Latest,
-    latest_address: u64,
     /// The symbol of the latest address that was set.
     symbol: Symbol,
 }
 
 impl Program {
-    #[inline]
+    #[inline(always)]
     pub fn new(config: Config) -> Self {
         Self {
             out: Writer::new(config),
             shift: config.isa.minimum_instruction_length().ilog2(),
             registers: INITIAL,
             latest: Latest::Nothing,
-            latest_address: 0,
             symbol: Symbol::NONE,
         }
     }
@@ -81,135 +84,132 @@ impl Program {
     }
 
     pub fn set_address(&mut self, address: Address) -> Grown {
-        self.out.atomically(|out| write_set_address(out, address))?;
-        self.registers.address = address.offset;
-        self.symbol = address.symbol;
-        self.record(Latest::SetAddress, address.offset);
+        self.out.atomically(|out| {
+            out.data
+                .extend(&[0, out.config.address_size.bytes() + 1, DW_LNE_set_address.0])?;
+            out.relocated_address(address)?;
+            // A row that has set its own address must not fail after that.
+            out.data.reserve(ROW)
+        })?;
+        (self.registers.address, self.symbol) = (address.offset, address.symbol);
+        self.latest = Latest::SetAddress;
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_row(&mut self, row: Row) -> Result<()> {
         if self.symbol == Symbol::NONE {
             return Err(Error::RowWithoutAddress(row.address));
         }
-        if row.address < self.latest_address {
+        if row.address < self.registers.address {
             return Err(Error::AddressOutOfOrder(row.address));
         }
-        if row == self.registers && self.latest == Latest::Row {
-            return Ok(());
+        match self.latest {
+            Latest::Row if row == self.registers => return Ok(()),
+            // A new sequence starts from 0, so it needs a relocation of its own.
+            Latest::EndSequence => self.set_address(self.symbol.plus(row.address))?,
+            _ => {}
         }
-        self.out.atomically(|out| {
-            let mut distance = row.address - self.registers.address;
-            if self.latest == Latest::EndSequence {
-                // A new sequence starts from 0, so it needs a relocation of its own.
-                write_set_address(out, self.symbol.plus(row.address))?;
-                distance = 0;
-            }
-            write_changes(&mut out.data, &self.registers, &row)?;
-            let instructions = write_remainder(out, distance, self.shift)?;
-            write_advance(
-                &mut out.data,
-                instructions,
-                row.line.wrapping_sub(self.registers.line) as i64,
-            )
-        })?;
+        let (old, endian) = (&self.registers, self.out.config.endian);
+        self.out.data.encode(
+            #[inline(always)]
+            |out| {
+                write_changes(out, old, &row);
+                let instructions =
+                    write_remainder(out, row.address - old.address, self.shift, endian);
+                write_advance(out, instructions, row.line.wrapping_sub(old.line) as i64);
+            },
+        )?;
         self.registers = Row {
             basic_block: false,
             ..row
         };
-        self.record(Latest::Row, row.address);
+        self.latest = Latest::Row;
         Ok(())
     }
 
     pub fn end_sequence(&mut self, address: u64) -> Result<()> {
-        if self.latest != Latest::Nothing && address <= self.latest_address {
-            return Err(Error::AddressOutOfOrder(address));
-        }
-        self.out.atomically(|out| {
-            let instructions = write_remainder(out, address - self.registers.address, self.shift)?;
-            write_advance_pc(&mut out.data, instructions)?;
-            out.data.extend(&[0, 1, DW_LNE_end_sequence.0])
+        let distance = match self.latest {
+            Latest::Nothing => address,
+            _ if address <= self.registers.address => {
+                return Err(Error::AddressOutOfOrder(address));
+            }
+            Latest::EndSequence => address,
+            Latest::SetAddress | Latest::Row => address - self.registers.address,
+        };
+        let endian = self.out.config.endian;
+        self.out.data.encode(|out| {
+            let instructions = write_remainder(out, distance, self.shift, endian);
+            write_advance_pc(out, instructions);
+            for byte in [0, 1, DW_LNE_end_sequence.0] {
+                out.byte(byte);
+            }
         })?;
-        self.registers = INITIAL;
-        self.record(Latest::EndSequence, address);
+        self.registers = Row { address, ..INITIAL };
+        self.latest = Latest::EndSequence;
         Ok(())
     }
-
-    #[inline]
-    fn record(&mut self, latest: Latest, address: u64) {
-        (self.latest, self.latest_address) = (latest, address);
-    }
-}
-
-fn write_set_address(out: &mut Writer, address: Address) -> Grown {
-    out.data
-        .extend(&[0, out.config.address_size.bytes() + 1, DW_LNE_set_address.0])?;
-    out.relocated_address(address)
 }
 
 /// Sets the registers other than the address and the line.
-#[inline]
-fn write_changes(out: &mut Bytes, registers: &Row, row: &Row) -> Grown {
+#[inline(always)]
+fn write_changes(out: &mut Out<'_>, registers: &Row, row: &Row) {
     if row.file != registers.file {
-        out.push(DW_LNS_set_file.0)?;
-        out.uleb(row.file.0)?;
+        out.byte(DW_LNS_set_file.0);
+        out.uleb(row.file.0);
     }
     if row.column != registers.column {
-        out.push(DW_LNS_set_column.0)?;
-        out.uleb(row.column)?;
+        out.byte(DW_LNS_set_column.0);
+        out.uleb(row.column);
     }
     if row.is_statement != registers.is_statement {
-        out.push(DW_LNS_negate_stmt.0)?;
+        out.byte(DW_LNS_negate_stmt.0);
     }
     if row.basic_block {
-        out.push(DW_LNS_set_basic_block.0)?;
+        out.byte(DW_LNS_set_basic_block.0);
     }
-    Ok(())
 }
 
 /// Advances by the part of `distance` that is less than an instruction, and returns the instructions left.
-#[inline]
-fn write_remainder(out: &mut Writer, distance: u64, shift: u32) -> Grown<u64> {
+#[inline(always)]
+fn write_remainder(out: &mut Out<'_>, distance: u64, shift: u32, endian: Endian) -> u64 {
     let instructions = distance >> shift;
     let remainder = distance - (instructions << shift);
     if remainder != 0 {
-        out.data.push(DW_LNS_fixed_advance_pc.0)?;
-        out.uint(remainder, 2)?;
+        out.byte(DW_LNS_fixed_advance_pc.0);
+        out.uint(remainder, 2, endian);
     }
-    Ok(instructions)
+    instructions
 }
 
 /// Advances the address and the line, and makes exactly one row.
-#[inline]
-fn write_advance(out: &mut Bytes, instructions: u64, lines: i64) -> Grown {
+#[inline(always)]
+fn write_advance(out: &mut Out<'_>, instructions: u64, lines: i64) {
     if (instructions, lines) == (0, 0) {
-        return out.push(DW_LNS_copy.0);
+        return out.byte(DW_LNS_copy.0);
     }
     if let Some(opcode) = special_opcode(instructions, lines) {
-        return out.push(opcode);
+        return out.byte(opcode);
     }
     if lines != 0 {
-        out.push(DW_LNS_advance_line.0)?;
-        out.sleb(lines)?;
+        out.byte(DW_LNS_advance_line.0);
+        out.sleb(lines);
     }
-    if let Some(opcode) = instructions
-        .checked_sub(CONST_ADVANCE)
-        .and_then(|rest| special_opcode(rest, 0))
-    {
-        return out.extend(&[DW_LNS_const_add_pc.0, opcode]);
+    let rest = instructions.checked_sub(CONST_ADVANCE);
+    if let Some(opcode) = rest.and_then(|rest| special_opcode(rest, 0)) {
+        out.byte(DW_LNS_const_add_pc.0);
+        return out.byte(opcode);
     }
-    write_advance_pc(out, instructions)?;
-    out.push(DW_LNS_copy.0)
+    write_advance_pc(out, instructions);
+    out.byte(DW_LNS_copy.0);
 }
 
-#[inline]
-fn write_advance_pc(out: &mut Bytes, instructions: u64) -> Grown {
+#[inline(always)]
+fn write_advance_pc(out: &mut Out<'_>, instructions: u64) {
     if instructions != 0 {
-        out.push(DW_LNS_advance_pc.0)?;
-        out.uleb(instructions)?;
+        out.byte(DW_LNS_advance_pc.0);
+        out.uleb(instructions);
     }
-    Ok(())
 }
 
 #[inline]

@@ -2,9 +2,9 @@
 
 use super::placement::SectionSymbols;
 use super::relocation::Packed;
+use crate::cursor::Cursor;
 use crate::{
     AddressSize, Config, Endian, Error, Isa, Relocation, RelocationStyle, Result, SectionKind,
-    Symbol,
 };
 
 /// The layout of an entry. Its number is its size.
@@ -95,56 +95,75 @@ impl Config {
             }),
         }
     }
-
-    /// The `r_info` of an entry.
-    #[inline]
-    fn elf_info(self, symbol: Symbol, kind: u32) -> Result<u64> {
-        let (symbol_bits, kind_bits) = match self.address_size {
-            AddressSize::Bits32 => (24, 8),
-            AddressSize::Bits64 => (32, 32),
-        };
-        if symbol.0 >> symbol_bits != 0 {
-            return Err(Error::SymbolTooWide(symbol));
-        }
-        Ok(match (self.isa, self.address_size, self.endian) {
-            // MIPS64 has a 32-bit symbol and then four bytes, the type last, in either byte order.
-            (Isa::Mips, AddressSize::Bits64, Endian::Little) => (u64::from(kind) << 56) + symbol.0,
-            _ => (symbol.0 << kind_bits) + u64::from(kind),
-        })
-    }
 }
 
 /// Turns packed relocations into an ELF section where they lie. If that holds the addends, `data` loses them.
-#[inline]
 pub(super) fn encode(
     relocations: &mut Vec<u8>,
     data: &mut [u8],
     symbols: &SectionSymbols,
     config: Config,
 ) -> Result<()> {
-    let format = Format::of(config);
-    let word_size = config.address_size.bytes();
+    match Format::of(config) {
+        Format::Rel32 => encode_as(Format::Rel32, relocations, data, symbols, config),
+        Format::Rela32 => encode_as(Format::Rela32, relocations, data, symbols, config),
+        Format::Rela64 => encode_as(Format::Rela64, relocations, data, symbols, config),
+    }
+}
+
+/// Inlined for each format, whose sizes are then constants.
+#[inline(always)]
+fn encode_as(
+    format: Format,
+    relocations: &mut Vec<u8>,
+    data: &mut [u8],
+    symbols: &SectionSymbols,
+    config: Config,
+) -> Result<()> {
+    let (word_size, symbol_bits) = if format == Format::Rela64 {
+        (8, 32)
+    } else {
+        (4, 24)
+    };
+    // Where the symbol and the type lie in `r_info`.
+    let (symbol_shift, type_shift) = match (format, config.isa, config.endian) {
+        // MIPS64 has a 32-bit symbol and then four bytes, the type last, in either byte order.
+        (Format::Rela64, Isa::Mips, Endian::Little) => (0, 56),
+        _ => (8 * word_size - symbol_bits, 0),
+    };
     let types = config.elf_types();
-    for index in 0..relocations.len() / size_of::<Packed>() {
+    let bytes = relocations.as_mut_slice();
+    for index in 0..bytes.len() / size_of::<Packed>() {
         let Relocation {
             offset,
             size,
             target,
             addend,
             ..
-        } = Relocation::unpack(&relocations.as_chunks().0[index]);
-        let info = config.elf_info(symbols.resolve(target), config.choose_type(types, size)?)?;
-        // What spills past a small entry lands on relocations that have been read.
-        let entry = &mut relocations[index * format as usize..][..size_of::<Packed>()];
-        for (position, word) in [offset.into(), info, addend].into_iter().enumerate() {
-            entry[position * usize::from(word_size)..][..8]
-                .copy_from_slice(&config.endian.encode(word, word_size));
+        } = Relocation::unpack(&bytes.as_chunks().0[index]);
+        let (kind, symbol) = (config.choose_type(types, size)?, symbols.resolve(target));
+        if symbol.0 >> symbol_bits != 0 {
+            return Err(Error::SymbolTooWide(symbol));
         }
+        let info = (symbol.0 << symbol_shift) + (u64::from(kind) << type_shift);
+        // What spills past a small entry lands on relocations that have been read.
+        let entry: &mut Packed = bytes[index * format as usize..]
+            .first_chunk_mut()
+            .expect("no entry lies after its source");
+        Cursor::fill(
+            entry,
+            #[inline(always)]
+            |out| {
+                for word in [offset.into(), info, addend] {
+                    out.uint(word, word_size, config.endian);
+                }
+            },
+        );
         if format != Format::Rel32 {
-            // Two halves, which are one for a 4-byte field: cheaper than a fill of unknown size.
-            let field = &mut data[offset as usize..][..size.into()];
-            field[..4].fill(0);
-            field[usize::from(size) - 4..][..4].fill(0);
+            match size {
+                4 => data[offset as usize..][..4].fill(0),
+                _ => data[offset as usize..][..8].fill(0),
+            }
         }
     }
     relocations.truncate(format.section_size(relocations));

@@ -4,7 +4,6 @@ use std::ffi::CStr;
 use std::mem::take;
 
 use super::elf::{self, Format};
-
 use crate::store::Store;
 use crate::{
     Error, Relocation, RelocationStyle, RelocationTarget, Result, SectionId, SectionKind, Sections,
@@ -119,6 +118,7 @@ impl Sections {
     /// assert_eq!(placed.sections[1].data.len(), 24); // One Elf64_Rela.
     /// # Ok::<(), lockstep_dwarf::Error>(())
     /// ```
+    #[inline(always)]
     pub fn place(self, mut place: impl FnMut(&Header) -> Option<Placement>) -> Result<Placed> {
         let (config, mut sections) = (self.config(), self.parts.into_vec());
         let mut symbols = SectionSymbols::default();

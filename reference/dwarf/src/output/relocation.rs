@@ -55,18 +55,18 @@ impl Relocation {
             RelocationTarget::Symbol(symbol) => (false, symbol.0),
             RelocationTarget::Section(section) => (true, section as u64),
         };
-        let [a, b, c, d] = self.offset.to_ne_bytes();
-        let head = [a, b, c, d, self.size, self.kind as u8, is_section.into(), 0];
-        [head, target.to_ne_bytes(), self.addend.to_ne_bytes()]
+        let details = u32::from_le_bytes([self.size, self.kind as u8, is_section.into(), 0]);
+        let head = u64::from(self.offset) + (u64::from(details) << 32);
+        [head, target, self.addend].map(u64::to_le_bytes)
     }
 
     #[inline(always)]
     pub(super) fn unpack(packed: &Packed) -> Self {
-        let words = packed.as_chunks().0;
-        let [a, b, c, d, size, kind, is_section, _] = words[0];
-        let target = u64::from_ne_bytes(words[1]);
+        let words = packed.as_chunks::<8>().0;
+        let [.., size, kind, is_section, _] = words[0];
+        let target = u64::from_le_bytes(words[1]);
         Self {
-            offset: u32::from_ne_bytes([a, b, c, d]),
+            offset: u64::from_le_bytes(words[0]) as u32,
             size,
             kind: match kind {
                 0 => RelocationKind::Absolute,
@@ -77,7 +77,7 @@ impl Relocation {
                 0 => RelocationTarget::Symbol(Symbol(target)),
                 _ => RelocationTarget::Section(SectionId::ALL[target as usize]),
             },
-            addend: u64::from_ne_bytes(words[2]),
+            addend: u64::from_le_bytes(words[2]),
         }
     }
 

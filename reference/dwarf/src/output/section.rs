@@ -1,5 +1,7 @@
 //! The finished sections.
 
+use std::mem::take;
+
 use super::Writer;
 use super::elf::Format;
 use crate::store::{Bytes, Grown, Store};
@@ -70,35 +72,37 @@ impl Sections {
         self.iter().find(|section| section.id == id)
     }
 
-    /// Adds a section that [`Writer::with_header`] began.
+    /// Adds a section that [`Writer::header`] began.
     #[inline(always)]
-    pub(crate) fn add_with_header(&mut self, id: SectionId, mut section: Writer) -> Grown {
+    pub(crate) fn add_with_header(&mut self, id: SectionId, section: &mut Writer) -> Grown {
         section.data.end_length(0, self.config.endian);
         self.add(id, section)
     }
 
     #[inline(always)]
-    pub(crate) fn add(&mut self, id: SectionId, section: Writer) -> Grown {
-        self.add_plain(id, section.data)?;
+    pub(crate) fn add(&mut self, id: SectionId, section: &mut Writer) -> Grown {
+        self.add_plain(id, &mut section.data)?;
         if section.relocations.is_empty() {
             return Ok(());
         }
-        self.add_part(id, Format::of(self.config).kind(), section.relocations)
+        self.add_part(id, Format::of(self.config).kind(), &mut section.relocations)
     }
 
     /// Adds a section that has no relocations.
     #[inline(always)]
-    pub(crate) fn add_plain(&mut self, id: SectionId, data: Bytes) -> Grown {
+    pub(crate) fn add_plain(&mut self, id: SectionId, data: &mut Bytes) -> Grown {
         self.add_part(id, SectionKind::Data, data)
     }
 
     #[inline(always)]
-    fn add_part(&mut self, id: SectionId, kind: SectionKind, data: Bytes) -> Grown {
+    fn add_part(&mut self, id: SectionId, kind: SectionKind, data: &mut Bytes) -> Grown {
+        // Room comes first, so that the part is made in its place.
+        self.parts.reserve(1)?;
         self.parts.push(PlacedSection {
             id,
             kind,
             index: 0,
-            data: data.into_vec(),
+            data: take(data).into_vec(),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! A section in the making.
 
+use super::relocation::Packed;
 use crate::store::{Bytes, Grown};
 use crate::{Address, Config, Relocation, RelocationKind, RelocationTarget, SectionId};
 
@@ -27,11 +28,22 @@ impl Writer {
 
     /// Begins a section with a length and a version.
     #[inline(always)]
-    pub fn with_header(config: Config) -> Grown<Self> {
-        let mut writer = Self::new(config);
-        writer.data.begin_length()?;
-        writer.uint(VERSION, 2)?;
-        Ok(writer)
+    pub fn header(&mut self) -> Grown {
+        let endian = self.config.endian;
+        self.data.encode::<12>(
+            #[inline(always)]
+            |out| {
+                out.uint(0, 4, endian);
+                out.uint(VERSION, 2, endian);
+            },
+        )
+    }
+
+    /// Finds room for so many more bytes and relocations at once, which spares the copies of growing.
+    pub fn reserve(&mut self, bytes: usize, relocations: usize) -> Grown {
+        self.data.reserve(bytes)?;
+        self.relocations
+            .reserve(relocations.saturating_mul(size_of::<Packed>()))
     }
 
     /// Runs `write`, and takes back what it wrote if it fails.

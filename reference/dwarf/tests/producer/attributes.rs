@@ -239,13 +239,14 @@ fn quirk_strings_unshared() {
             .add_attribute(loose, DW_AT_name, Value::String(text))
             .unwrap();
     }
+    producer.add_attribute(loose, DW_AT_name, c"c").unwrap();
     assert_eq!(
         producer.add_attribute(loose, DW_AT_name, "ab\0c"),
         Err(Error::NulInString(2))
     );
     assert_eq!(
         hex_from(&producer.finish().unwrap(), SectionId::Str, 0),
-        "61 00 00 61 00 ff 00"
+        "61 00 00 61 00 ff 00 63 00"
     );
     assert_eq!(ids(&Producer::new(X86).finish().unwrap()), [SectionId::Str]);
 }
