@@ -84,7 +84,8 @@ fn cost_of(work: Work<'_>) -> Result<Cost> {
             maximum: limit,
         },
     )?;
-    let now = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime));
+    // Under that limit the process's clock moves only with the kernel's tick. The thread's is exact.
+    let now = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime));
     let (memory, start) = (peak_memory()?, now()?);
     ensure!(
         catch_unwind(AssertUnwindSafe(work)).is_ok(),
