@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use indicatif::HumanCount;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{count, words};
+use super::{by_weight, count, words};
 use crate::ApiName;
 use crate::check::{Comparison, Opponent, Report, Standing, Usage};
 use crate::diff::Side;
@@ -63,7 +64,7 @@ fn overview(report: &Report) -> Markup {
             @for comparison in &report.comparisons {
                 tr {
                     th scope="row" { (comparison.title()) }
-                    @for total in words::totals(comparison) { td { (total) } }
+                    @for total in words::totals(comparison) { td { (HumanCount(total as u64)) } }
                 }
             }
         }
@@ -110,12 +111,9 @@ fn by_function<'a>(
     comparison: &Comparison,
 ) -> BTreeMap<Option<&'a str>, Vec<&'a Finding>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for index in comparison
-        .scenarios
-        .iter()
-        .filter_map(|outcome| outcome.finding)
-    {
-        let finding = &report.findings[index];
+    let outcomes = comparison.scenarios.iter();
+    let findings = outcomes.filter_map(|outcome| Some(&report.findings[outcome.finding?]));
+    for finding in by_weight(findings) {
         let function = finding.function.as_deref();
         groups.entry(function).or_default().push(finding);
     }
@@ -168,7 +166,9 @@ fn matrix(report: &Report, api: ApiName) -> Markup {
                 } }
                 @for &function in first.functions.0.keys() {
                     tr {
-                        th scope="row" { code { (function) } }
+                        th scope="row" {
+                            code { @for word in function.split_inclusive('_') { (word) wbr; } }
+                        }
                         @for &(index, column) in &columns {
                             (cell(column.functions.0[function], &anchor(index, Some(function))))
                         }

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use super::{count, plain, words};
+use super::{by_weight, count, plain, words};
 use crate::check::Report;
 use crate::finding::Finding;
 
@@ -31,7 +31,7 @@ pub fn markdown(report: &Report) -> String {
         text += &block("text", &remarks.join("\n"));
     }
 
-    let mut findings = report.findings.iter();
+    let mut findings = by_weight(&report.findings).into_iter();
     for finding in findings.by_ref().take(IN_FULL) {
         _ = writeln!(text, "\n### {}", code(&finding.place()));
         text += &block("diff", &as_diff(finding));

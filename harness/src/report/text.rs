@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{DIFF_LINES, words};
+use super::{DIFF_LINES, by_weight, words};
 use crate::check::{Comparison, Opponent, Report, Status};
 
 /// How many findings are shown with their diffs. The others get a line each.
@@ -10,15 +10,15 @@ const IN_FULL: usize = 20;
 
 /// The findings and then the totals, in ANSI styles.
 pub fn text(report: &Report, verbose: bool) -> String {
-    let mut text = String::new();
+    let (mut text, findings) = (String::new(), by_weight(&report.findings));
     let in_full = if verbose { usize::MAX } else { IN_FULL };
-    for finding in report.findings.iter().take(in_full) {
+    for finding in findings.iter().take(in_full) {
         _ = writeln!(text, "{finding:.DIFF_LINES$}");
     }
-    for finding in report.findings.iter().skip(in_full) {
+    for finding in findings.iter().skip(in_full) {
         _ = writeln!(text, "{}: {}", finding.place(), finding.summary);
     }
-    if report.findings.len() > in_full {
+    if findings.len() > in_full {
         text += "Give --verbose or --html FILE for the diffs of these.\n\n";
     }
     for comparison in &report.comparisons {

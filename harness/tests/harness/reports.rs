@@ -62,7 +62,7 @@ fn the_reports_agree_on_what_fails() {
         assert!(markdown.contains(part), "no `{part}` in:\n{markdown}");
     }
 
-    let html = sandbox.read("report.html");
+    let html = sandbox.read("report.html").replace("<wbr>", "");
     for (function, start) in [
         (
             "dwarf_add_AT_unsigned_const",
@@ -187,6 +187,7 @@ fn hostile_strings_names_and_output_stay_text() {
         cases_with(&xml, "failure"),
         [&name, "mine/crashes.scenario"]
     );
+    assert!(text.starts_with("mine/crashes"), "a crash comes first");
     assert_no_markup(&markdown);
     assert!(html.contains("| &lt;img&gt;]]&gt;&amp;lt;") && !html.contains("<img"));
 }

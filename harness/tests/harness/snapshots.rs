@@ -209,6 +209,10 @@ fn a_wider_form_is_a_change_of_encoding_only() {
             "+ 04 00 00 00 DW_AT_byte_size 4 (data4)",
             "- 07 DW_AT_decl_line 7 (data1)",
             "+ 07 00 00 00 DW_AT_decl_line 7 (data4)",
+            "- 0b 0b (DW_AT_byte_size as data1)",
+            "+ 0b 06 (DW_AT_byte_size as data4)",
+            "- 3b 0b (DW_AT_decl_line as data1)",
+            "+ 3b 06 (DW_AT_decl_line as data4)",
         ]
     );
 }
