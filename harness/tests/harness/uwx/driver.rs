@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lockstep::api::Focus;
-use lockstep::campaign::generate;
+use lockstep::cases::generate;
 use lockstep::corpus::Corpus;
 use lockstep::text::Statement as _;
 use lockstep::uwx::Uwx;

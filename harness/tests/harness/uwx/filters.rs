@@ -1,7 +1,7 @@
 //! The filters of libuwx's defects.
 
 use lockstep::api::Focus;
-use lockstep::campaign::generate;
+use lockstep::cases::generate;
 use lockstep::corpus::Corpus;
 use lockstep::filter::Filters;
 use lockstep::pairing::Settings;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use lockstep::api::Focus;
-use lockstep::campaign::generate;
+use lockstep::cases::generate;
 use lockstep::corpus::Corpus;
 use lockstep::pairing::Settings;
 use lockstep::uwx::Uwx;
