@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use foldhash::fast::FixedState;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
@@ -120,28 +121,62 @@ fn registers_by(from: u64, stride: i64) -> impl Iterator<Item = u64> {
 /// The memory stack, and the backing store as it is when every register has been flushed.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    published: HashMap<u64, u64>,
-    recent: HashMap<u64, u64>,
+    words: HashMap<u64, Word, FixedState>,
+    /// The address of each word that is fresh.
+    fresh: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Word {
+    value: u64,
+    /// Whether a floating-point register was spilled here and in the next word.
+    starts_float: bool,
+    /// Whether it was stored after the last time that the memory was published.
+    is_fresh: bool,
 }
 
 impl Memory {
     pub fn load(&self, address: u64) -> u64 {
-        let word = self
-            .recent
+        self.words.get(&address).map_or(0, |word| word.value)
+    }
+
+    pub fn holds_float(&self, address: u64) -> bool {
+        self.words
             .get(&address)
-            .or_else(|| self.published.get(&address));
-        word.copied().unwrap_or_default()
+            .is_some_and(|word| word.starts_float)
     }
 
-    pub fn store(&mut self, address: u64, word: u64) {
-        self.recent.insert(address, word);
+    pub fn store(&mut self, address: u64, value: u64) {
+        self.put(address, value, false);
     }
 
-    /// Brings a copy up to date with the stores since the last time.
-    pub fn publish(&mut self, copy: &mut HashMap<u64, u64>) {
-        let recent = std::mem::take(&mut self.recent);
-        copy.extend(&recent);
-        self.published.extend(recent);
+    pub fn store_float(&mut self, address: u64, [first, second]: [u64; 2]) {
+        self.put(address, first, true);
+        self.put(address + 8, second, false);
+    }
+
+    fn put(&mut self, address: u64, value: u64, starts_float: bool) {
+        let word = Word {
+            value,
+            starts_float,
+            is_fresh: true,
+        };
+        if !self
+            .words
+            .insert(address, word)
+            .is_some_and(|old| old.is_fresh)
+        {
+            self.fresh.push(address);
+        }
+    }
+
+    /// Gives the words that have been stored since the last time, each after its address.
+    pub fn publish(&mut self) -> impl Iterator<Item = (u64, u64)> {
+        self.fresh.drain(..).map(|address| {
+            let word = self.words.entry(address).or_default();
+            word.is_fresh = false;
+            (address, word.value)
+        })
     }
 
     /// Reads a stacked register.

@@ -81,7 +81,7 @@ impl Machine {
             self.loaded = Some(target.revision());
         }
         target.big_endian = run.program().settings.big_endian;
-        run.processor.memory.publish(&mut target.memory);
+        target.memory.extend(run.processor.memory.publish());
         for register in Show::ALL.registers(0) {
             if let Some(value) = run.register(&innermost, register) {
                 target.registers.insert(register, value);

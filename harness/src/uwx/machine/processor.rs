@@ -191,13 +191,10 @@ impl Processor {
                 }
                 self.registers.fr[usize::from(n)] = Content { words, nat: false };
             }
-            Cell::Stack(offset) => {
-                self.memory.store(self.stack_address(offset), word);
-                if wide {
-                    self.memory
-                        .store(self.stack_address(offset + 8), content.words[1]);
-                }
-            }
+            Cell::Stack(offset) if wide => self
+                .memory
+                .store_float(self.stack_address(offset), content.words),
+            Cell::Stack(offset) => self.memory.store(self.stack_address(offset), word),
             Cell::Special(Item::Psp) => {}
             Cell::Special(Item::Bsp) => {
                 let frame = &mut self.current.registers;

@@ -4,7 +4,11 @@ use super::place::{Item, PerItem, Place};
 use super::program::{
     Cell, FIRST_STACKED, Move, PRESERVED_PREDICATES, Refusal, SCRATCH_AREA, Shape, require,
 };
+use crate::uwx::language::Reg;
 
+/// The most places that hold only under a predicate.
+const MAX_GUARDED: usize = 32;
+const TWO_VALUES: Refusal = "a register or a stack slot would hold two values";
 /// Spills this far apart share a bit of ar.unat.
 const UNAT_SPAN: i64 = 512;
 const GLOBAL_POINTER: u8 = 1;
@@ -129,26 +133,19 @@ impl State {
 
     /// Checks that every item has a place of its own, now and when the planned saves are made.
     pub fn check(&self, shape: Shape, planned: &[(Item, Place)]) -> Result<(), Refusal> {
-        let mut owners = [[None; 128]; 3];
-        let mut slots: Vec<(Item, i64)> = Vec::new();
-        for (item, place) in self.claims().chain(planned.iter().copied()) {
+        require(
+            self.guarded.len() <= MAX_GUARDED,
+            "over 32 saves depend on predicates",
+        )?;
+        let away = self.claims().filter(|claim| claim.1 != Place::Home);
+        let mut taken = Vec::with_capacity(Item::COUNT);
+        for (item, place) in away.chain(planned.iter().copied()) {
+            self.check_fit(item, place, shape)?;
             let cell = self.cell(item, place);
-            if place != Place::Home {
-                self.check_fit(item, place, shape)?;
-            }
-            let owner = match cell {
-                Cell::Gr(n) => &mut owners[0][usize::from(n)],
-                Cell::Br(n) => &mut owners[1][usize::from(n)],
-                Cell::Fr(n) => &mut owners[2][usize::from(n)],
-                Cell::Special(_) => continue,
-                Cell::Stack(offset) => {
-                    check_apart((item, offset), &slots)?;
-                    slots.push((item, offset));
-                    continue;
-                }
-            };
-            let first = *owner.get_or_insert(item);
-            require(first == item, "a register would hold two values")?;
+            let is_in_the_way = |other| other != item && !self.is_saved(other);
+            require(!self.resident(cell).is_some_and(is_in_the_way), TWO_VALUES)?;
+            check_apart((item, cell), &taken)?;
+            taken.push((item, cell));
         }
         let keeps_nat_bits = |state: &Self| {
             !Item::GRS.iter().any(|&item| state.is_spilled(item))
@@ -159,6 +156,17 @@ impl State {
             keeps_nat_bits(self) && (planned.is_empty() || keeps_nat_bits(&self.with(planned))),
             "the NaT bit of a spilled register would overwrite the caller's ar.unat",
         )
+    }
+
+    /// The item whose home is this general, branch or floating-point register.
+    fn resident(&self, cell: Cell) -> Option<Item> {
+        match cell {
+            Cell::Br(n) if n == self.link => Some(Item::Rp),
+            Cell::Br(n) => Item::of(Reg::br(n)),
+            Cell::Gr(n) => Item::of(Reg::gr(n)),
+            Cell::Fr(n) => Item::of(Reg::fr(n)),
+            Cell::Stack(_) | Cell::Special(_) => None,
+        }
     }
 
     fn check_fit(&self, item: Item, place: Place, shape: Shape) -> Result<(), Refusal> {
@@ -204,16 +212,20 @@ impl State {
     }
 }
 
-fn check_apart((item, offset): (Item, i64), slots: &[(Item, i64)]) -> Result<(), Refusal> {
-    for &(other, at) in slots.iter().filter(|slot| slot.0 != item) {
-        require(
-            offset + item.bytes() <= at || at + other.bytes() <= offset,
-            "a stack slot would hold two values",
-        )?;
-        require(
-            !matches!((item, other), (Item::Gr(_), Item::Gr(_))) || (offset - at) % UNAT_SPAN != 0,
-            "two spilled registers would share a NaT bit",
-        )?;
+fn check_apart((item, cell): (Item, Cell), taken: &[(Item, Cell)]) -> Result<(), Refusal> {
+    for &(other, its_cell) in taken.iter().filter(|claim| claim.0 != item) {
+        require(cell != its_cell, TWO_VALUES)?;
+        if let (Cell::Stack(offset), Cell::Stack(at)) = (cell, its_cell) {
+            require(
+                offset + item.bytes() <= at || at + other.bytes() <= offset,
+                TWO_VALUES,
+            )?;
+            require(
+                !matches!((item, other), (Item::Gr(_), Item::Gr(_)))
+                    || (offset - at) % UNAT_SPAN != 0,
+                "two spilled registers would share a NaT bit",
+            )?;
+        }
     }
     Ok(())
 }

@@ -164,38 +164,34 @@ impl Cursor {
         }
     }
 
-    /// What the stopped machine has at a location, as a value of `register`.
+    /// What the stopped machine has at a location, as a value of `register`. A value of one word
+    /// in a floating-point register, spilled or not, is its significand.
     pub fn held_at(&self, run: &Run, location: Location, register: Reg) -> Option<Value> {
         let (address, holder) = (location.0 & !7, Reg(location.0 as i32 >> 4));
         let in_memory = match address {
             BACKING_STORE_BOTTOM.. => Location::backing_store(address),
             _ => Location::stack(address),
         };
-        let (words, word) = if location == in_memory {
-            let load = |offset| run.processor.memory.load(address.wrapping_add(offset));
-            ([load(0), load(8)], 0)
-        } else if location != Location::register(holder) {
-            return None;
-        } else if let Some(('r', n @ FIRST_STACKED..)) = holder.split() {
-            (
-                self.innermost
-                    .stacked
-                    .get(usize::from(n - FIRST_STACKED))?
-                    .words,
-                0,
-            )
-        } else {
-            let word = if holder.is_float() {
-                run.processor.significand
+        let memory = &run.processor.memory;
+        let (words, is_float) = if location == in_memory {
+            let is_float = memory.holds_float(address);
+            let second = if is_float {
+                memory.load(address + 8)
             } else {
                 0
             };
-            (run.register(&self.innermost, holder)?.0, word)
-        };
-        Some(if register.is_float() {
-            Value(words)
+            ([memory.load(address), second], is_float)
+        } else if location != Location::register(holder) {
+            return None;
+        } else if let Some(('r', n @ FIRST_STACKED..)) = holder.split() {
+            let stacked = &self.innermost.stacked;
+            (stacked.get(usize::from(n - FIRST_STACKED))?.words, false)
         } else {
-            words[word].into()
+            (run.register(&self.innermost, holder)?.0, holder.is_float())
+        };
+        Some(match is_float && !register.is_float() {
+            true => words[run.processor.significand].into(),
+            false => Value(words),
         })
     }
 }

@@ -77,6 +77,20 @@ fn nothing_is_judged_that_the_machine_does_not_know() {
     }
 }
 
+#[test]
+fn a_word_in_a_spilled_floating_point_register_is_found_in_its_significand() {
+    for order in ["false", "true"] {
+        let program = format!(
+            "machine big_endian={order};alloc 2;save rp r32;save pfs r33;lower_sp 32;\
+             move f2 psp-16;move b4 f2;body;recurse 1;stop;walk"
+        );
+        assert_eq!(
+            verdict_on_reference(&text(&program).parse().unwrap()),
+            Verdict::Right
+        );
+    }
+}
+
 /// The instructions of some generated programs.
 fn instructions() -> Vec<Statement> {
     let statements = cases(200).flat_map(|case| case.statements().to_vec());

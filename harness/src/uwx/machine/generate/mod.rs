@@ -236,12 +236,13 @@ impl Generator<'_, '_> {
         accepted
     }
 
-    /// Stops the machine, and walks the whole stack.
+    /// Stops the machine, and walks the stack. Only the first step differs from that of the last
+    /// stop in the function, so half the walks end there.
     fn stop(&mut self) {
         if !self.add(Instruction::Stop {}) {
             return;
         }
-        let steps = (self.assembler.frames() as u16).max(WALK_STEPS);
+        let mut steps = (self.assembler.frames() as u16).max(WALK_STEPS);
         let (skip, mut show) = (Vec::new(), Show::PRESERVED);
         let mut calls = Vec::new();
         match self.small(0..=31) {
@@ -271,6 +272,7 @@ impl Generator<'_, '_> {
             }
             11 => calls.push(Call::GetFuncstart { nulls: 0 }),
             12 => calls.push(self.add_to_bsp()),
+            16.. => steps = 1,
             _ => {}
         }
         calls.push(Call::Walk { steps, show, skip });
