@@ -58,15 +58,23 @@ impl Row {
     /// The row as lines of text: offset, bytes and meaning side by side.
     pub fn lines(&self) -> Vec<String> {
         let offset = self.offset.map(|at| format!("{at:04x}"));
-        self.lay_out(&format!("{:4}  ", offset.unwrap_or_default()), false)
+        self.lay_out(&format!("{:4}  ", offset.unwrap_or_default()), self.hex())
     }
 
     /// The same without all that moves when a byte is inserted before the row.
     pub fn lines_without_layout(&self) -> Vec<String> {
-        self.lay_out("", self.positional)
+        match self.positional {
+            true => self.lay_out("", std::iter::once("..".to_owned())),
+            false => self.lay_out("", self.hex()),
+        }
     }
 
-    fn lay_out(&self, margin: &str, masked: bool) -> Vec<String> {
+    /// The bytes, a line at a time.
+    fn hex(&self) -> impl Iterator<Item = String> {
+        self.bytes.chunks(BYTES_PER_LINE).map(crate::text::hex)
+    }
+
+    fn lay_out(&self, margin: &str, mut chunks: impl Iterator<Item = String>) -> Vec<String> {
         let text = match (self.meaning.as_str(), self.detail.as_str()) {
             (meaning, "") => meaning.to_owned(),
             ("", detail) => format!("({detail})"),
@@ -75,10 +83,6 @@ impl Row {
         if self.offset.is_none() && self.bytes.is_empty() {
             return vec![text];
         }
-        let mut chunks = self.bytes.chunks(BYTES_PER_LINE).map(|chunk| match masked {
-            true => vec![".."; chunk.len()].join(" "),
-            false => crate::text::hex(chunk),
-        });
         let (first, width) = (chunks.next().unwrap_or_default(), 3 * BYTES_PER_LINE);
         let first = format!("{margin}{first:width$} {text}");
         std::iter::once(first.trim_end().to_owned())
