@@ -6,7 +6,6 @@
 use std::marker::PhantomData;
 use std::ptr::{NonNull, null};
 
-use bumpalo::Bump;
 use lockstep_dwarf::{Id, kind};
 
 use crate::error::{Code, Result};
@@ -36,6 +35,30 @@ impl Group {
 }
 
 const GROUP_SIZE: usize = align_of::<Group>();
+
+/// Groups that never move.
+///
+/// Unlike an arena crate's, each chunk is held by its first byte. So Valgrind sees no leak in a
+/// client that exits with a live producer.
+#[derive(Default)]
+pub struct Groups(Vec<Vec<Group>>);
+
+impl Groups {
+    const CHUNK: usize = 64;
+
+    fn add(&mut self, owner: Dbg) -> Result<NonNull<Group>> {
+        // Only a new chunk can fail to find room, so a failure drops no group.
+        let mut chunk = self
+            .0
+            .pop_if(|chunk| chunk.len() < Self::CHUNK)
+            .unwrap_or_default();
+        self.0.try_reserve(1)?;
+        chunk.try_reserve_exact(Self::CHUNK - chunk.len())?;
+        let group = NonNull::from(chunk.push_mut(Group::new(owner)));
+        self.0.push(chunk);
+        Ok(group)
+    }
+}
 
 /// Null, or a pointer into a [`Group`] of an instance that has not been finished.
 #[derive(Clone, Copy)]
@@ -101,16 +124,13 @@ impl<Kind> Issuer<Kind> {
     #[inline]
     pub fn issue(
         &mut self,
-        groups: &Bump,
+        groups: &mut Groups,
         make: impl FnOnce() -> lockstep_dwarf::Result<Id<Kind>>,
     ) -> Result<Handle<Kind>> {
         if self.taken == GROUP_SIZE {
             // SAFETY: the group lives as long as its owner, which holds this issuer.
             let owner = unsafe { self.group.as_ref() }.owner;
-            self.group = groups
-                .try_alloc(Group::new(owner))
-                .map_err(|_| Code::MEMORY)?
-                .into();
+            self.group = groups.add(owner)?;
             self.taken = 0;
         }
         let id = make()?;

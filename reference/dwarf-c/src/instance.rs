@@ -1,16 +1,13 @@
 //! What a `Dwarf_P_Debug` points to.
 
 use std::alloc::{Layout, alloc};
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::ptr::NonNull;
 
-use bumpalo::Bump;
-use lockstep_dwarf::{Config, ExpressionId, Producer, kind};
+use lockstep_dwarf::{Config, Producer, kind};
 
 use crate::entry::output::{Callback, Transform};
 use crate::error::{Code, Result};
-use crate::handle::{Group, Issuer};
+use crate::handle::{Group, Groups, Issuer};
 use crate::report::Handler;
 
 /// A producer, and what only the C interface needs.
@@ -20,12 +17,12 @@ pub struct Instance {
     pub handler: Handler,
     pub transform: Transform,
     /// The rest of the memory that handles point to.
-    pub groups: Bump,
+    pub groups: Groups,
     pub dies: Issuer<kind::Die>,
     pub expressions: Issuer<kind::Expression>,
     pub fdes: Issuer<kind::Fde>,
-    /// Copies of expressions for `dwarf_expr_into_block`, which stay put while other expressions grow.
-    pub blocks: HashMap<ExpressionId, Vec<u8>, BuildHasherDefault<DefaultHasher>>,
+    /// By index, the copies that `dwarf_expr_into_block` made. They stay put while other expressions grow.
+    pub blocks: Vec<Vec<u8>>,
 }
 
 /// An instance and its first group for each kind of handle.
@@ -61,11 +58,11 @@ impl Dbg {
                 callback,
                 handler,
                 transform: Transform::NotStarted,
-                groups: Bump::new(),
+                groups: Groups::default(),
                 dies: Issuer::new(group(0)),
                 expressions: Issuer::new(group(1)),
                 fdes: Issuer::new(group(2)),
-                blocks: HashMap::default(),
+                blocks: Vec::new(),
                 // Last, so that it is made in place and not copied.
                 producer: Producer::new(config),
             });

@@ -146,7 +146,7 @@ fn write_object(code: &[u8], sections: &Sections) -> Result<()> {
             )?;
         }
     }
-    file.write_stream(io::stdout().lock()).map_err(Into::into)
+    file.write_stream(io::stdout().lock())
 }
 
 fn main() -> Result<()> {

@@ -30,6 +30,10 @@
 // The standard's names for its constants are used as patterns.
 #![allow(non_upper_case_globals)]
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/producer.md")]
+struct ManualPage;
+
 mod address;
 mod aranges;
 mod config;

@@ -34,7 +34,7 @@ extern "C" fn dwarf_new_die(
     call(c"dwarf_new_die", dbg, error, |it| {
         let link = link(parent, child, left, right)?;
         it.dies
-            .issue(&it.groups, || it.producer.new_die(Tag(tag), link))
+            .issue(&mut it.groups, || it.producer.new_die(Tag(tag), link))
     })
     .unwrap_or(Die::NULL)
 }

@@ -16,7 +16,7 @@ use crate::report::{ErrorOut, call};
 extern "C" fn dwarf_new_expr(dbg: Dbg, error: ErrorOut) -> Expr {
     call(c"dwarf_new_expr", dbg, error, |it| {
         it.expressions
-            .issue(&it.groups, || it.producer.new_expression())
+            .issue(&mut it.groups, || it.producer.new_expression())
     })
     .unwrap_or(Expr::NULL)
 }
@@ -81,8 +81,12 @@ extern "C" fn dwarf_expr_into_block(expr: Expr, length: Out<u64>, error: ErrorOu
         if bytes.is_empty() {
             return Err(Code::EXPR_LENGTH_BAD);
         }
-        it.blocks.try_reserve(1)?;
-        let block = it.blocks.entry(id).or_default();
+        let index = id.index() as usize;
+        while it.blocks.len() <= index {
+            it.blocks.try_reserve(1)?;
+            it.blocks.push(Vec::new());
+        }
+        let block = &mut it.blocks[index];
         // An expression only grows, so an earlier copy lacks only its end.
         let added = &bytes[block.len()..];
         block.try_reserve(added.len())?;

@@ -51,7 +51,7 @@ extern "C" fn dwarf_add_frame_cie(
 #[unsafe(no_mangle)]
 extern "C" fn dwarf_new_fde(dbg: Dbg, error: ErrorOut) -> Fde {
     call(c"dwarf_new_fde", dbg, error, |it| {
-        it.fdes.issue(&it.groups, || it.producer.new_fde())
+        it.fdes.issue(&mut it.groups, || it.producer.new_fde())
     })
     .unwrap_or(Fde::NULL)
 }

@@ -39,13 +39,14 @@ static void links(void)
 
 static void many_handles_stay_apart(void)
 {
-    Dwarf_P_Expr all[100];
+    Dwarf_P_Expr all[2500];
     start(X86);
-    for (int i = 0; i < 100; i++)
-        all[i] = dwarf_new_expr(dbg, &err);
-    for (unsigned i = 0; i < 100; i++)
-        for (unsigned j = i; j < 100; j++)
-            CHECK(dwarf_add_expr_gen(all[j], DW_OP_nop, 0, 0, &err) == i + 1);
+    for (int i = 0; i < 2500; i++)
+        CHECK((void *)(all[i] = dwarf_new_expr(dbg, &err)) != dbg);
+    for (unsigned length = 1; length < 3; length++)
+        for (int i = 0; i < 2500; i++)
+            CHECK(dwarf_add_expr_gen(all[i], DW_OP_nop, 0, 0, &err) == length);
+    CHECK((void *)root != dbg);
     finish();
 }
 

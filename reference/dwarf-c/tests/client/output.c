@@ -141,6 +141,19 @@ static void defect_fde_leak(void)
     finish();
 }
 
+/* And of this one: they can find all that a live producer holds. */
+static void a_client_may_exit_without_finishing(void)
+{
+    static Dwarf_P_Debug volatile live;
+    start(X86);
+    live = dbg;
+    for (int i = 0; i < 20; i++) {
+        Dwarf_P_Expr expr = dwarf_new_expr(live, &err);
+        dwarf_add_expr_gen(expr, DW_OP_nop, 0, 0, &err);
+        CHECK(dwarf_expr_into_block(expr, &count, &err));
+    }
+}
+
 int main(void)
 {
     defect_transform_twice();
@@ -150,4 +163,5 @@ int main(void)
     ranges_need_a_root();
     defect_reset_null();
     defect_fde_leak();
+    a_client_may_exit_without_finishing();
 }
