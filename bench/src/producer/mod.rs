@@ -33,6 +33,8 @@ const SIZE: u64 = 500_000;
 /// A workload's name, and how to make it with so many items.
 type Recipe = (&'static str, fn(u64) -> Workload);
 
+type Maker<'a> = Box<dyn Fn() -> Result<Workload> + 'a>;
+
 const ENTRIES: Recipe = ("entries, by parent", |count| Workload::Entries {
     names: names(count),
     by_sibling: false,
@@ -144,14 +146,17 @@ pub fn compare(options: &Options) -> Result<()> {
         "Processor time in ms, and the faster peer's over ours",
         &columns("C speed-up", "Rust speed-up"),
     );
-    let made = COMPARED
-        .iter()
-        .map(|(name, make)| Ok((name.to_string(), make(SIZE))));
+    let made =
+        COMPARED.map(|(name, make)| (name.into(), Box::new(move || Ok(make(SIZE))) as Maker<'_>));
+    let lifted = imports.iter().map(|path| {
+        let name = path.file_name().unwrap_or_default().display().to_string();
+        (name, Box::new(|| imported(path)) as Maker<'_>)
+    });
     let mut outcomes = Vec::new();
-    for workload in made.chain(imports.iter().map(|path| imported(path))) {
-        let (name, workload) = workload?;
+    for (name, make) in made.into_iter().chain(lifted) {
+        let costs = measure::in_child(|| costs(&make()?, original.as_ref(), options.rounds))?;
         let [Some(c_abi), Some(rust_api), Some(gimli), ref original @ ..] =
-            costs(&workload, original.as_ref(), options.rounds)?[..]
+            costs.unwrap_or_default()[..]
         else {
             bail!("{name} could not be written");
         };
@@ -195,9 +200,13 @@ pub fn growth(options: &Options) -> Result<()> {
     for (name, make) in SHAPES {
         let mut cells = Vec::new();
         for count in [100_000, 1_000_000, 10_000_000] {
-            let workload = make(count);
-            let work = || workload.write(|| CUnit::new(&ours), discard);
-            let cost = measure::interleaved(options.rounds, &[&work])?[0]
+            let cost = measure::in_child(|| {
+                let workload = make(count);
+                let work = || workload.write(|| CUnit::new(&ours), discard);
+                Ok(measure::interleaved(options.rounds, &[&work])?[0])
+            })?;
+            let cost = cost
+                .flatten()
                 .with_context(|| format!("{name} could not be written"))?;
             cells.push(format!(
                 "{:.0} ns, {:.0} B",
@@ -210,15 +219,12 @@ pub fn growth(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn imported(path: &Path) -> Result<(String, Workload)> {
+fn imported(path: &Path) -> Result<Workload> {
     let program = fs::read(path)
         .map_err(Into::into)
         .and_then(|file| Program::import(&file));
     let program = program.with_context(|| format!("cannot import {}", path.display()))?;
-    Ok((
-        path.file_name().unwrap_or_default().display().to_string(),
-        Workload::Imported(program),
-    ))
+    Ok(Workload::Imported(program))
 }
 
 /// Libraries that come with their DWARF: one in C++ from gcc, and one in Rust.

@@ -49,7 +49,7 @@ impl Unit for RustUnit {
     #[inline(always)]
     fn attribute(&mut self, die: DieId, name: DwAt, value: Value<'_, DieId>) {
         let value = match value {
-            Value::String(text) => ours::Value::String(text.to_bytes()),
+            Value::String(text) => text.into(),
             Value::Flag(flag) => flag.into(),
             Value::Unsigned(number) => ours::Value::Unsigned(number),
             Value::Signed(number) => ours::Value::Signed(number),

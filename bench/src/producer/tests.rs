@@ -14,12 +14,11 @@ fn sections<U: Unit>(workload: &Workload, start: impl Fn() -> U) -> Vec<Vec<u8>>
 #[test]
 fn our_two_interfaces_write_the_same_bytes() {
     let ours = Functions::linked();
-    // The tests' own program has DWARF, but a lot of it.
     let library = std::env::current_exe()
         .unwrap()
         .with_file_name("libdwarf.so");
     let made = COMPARED.iter().chain(&SHAPES).map(|(_, make)| make(100));
-    for workload in made.chain([imported(&library).unwrap().1]) {
+    for workload in made.chain([imported(&library).unwrap()]) {
         assert!(sections(&workload, || CUnit::new(&ours)) == sections(&workload, RustUnit::new));
     }
 }
