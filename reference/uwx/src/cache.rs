@@ -45,30 +45,50 @@ pub(crate) struct RuleId(usize);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Key {
     pub ip: u64,
-    /// What the lookup said: the addresses in a [`Table`] or in an [`InfoBlock`].
+    /// The [`Origin`], laid out flat, which is quicker to compare.
     addresses: (u64, u64, u64),
     is_table: bool,
     width: Width,
 }
 
+/// What a lookup said about the unwind data of an IP.
+pub(crate) enum Origin {
+    Table(Table),
+    InfoBlock(InfoBlock),
+}
+
 impl Key {
     #[inline(always)]
-    pub fn of_table(ip: u64, table: Table) -> Self {
+    pub fn new(ip: u64, origin: Origin) -> Self {
+        let (addresses, is_table, width) = match origin {
+            Origin::Table(table) => ((table.text_base, table.start, table.end), true, table.width),
+            Origin::InfoBlock(block) => {
+                ((block.address, block.function_start, 0), false, block.width)
+            }
+        };
         Self {
             ip,
-            addresses: (table.text_base, table.start, table.end),
-            is_table: true,
-            width: table.width,
+            addresses,
+            is_table,
+            width,
         }
     }
 
     #[inline(always)]
-    pub fn of_block(ip: u64, block: InfoBlock) -> Self {
-        Self {
-            ip,
-            addresses: (block.address, block.function_start, 0),
-            is_table: false,
-            width: block.width,
+    pub fn origin(&self) -> Origin {
+        let width = self.width;
+        match (self.is_table, self.addresses) {
+            (true, (text_base, start, end)) => Origin::Table(Table {
+                text_base,
+                start,
+                end,
+                width,
+            }),
+            (false, (address, function_start, _)) => Origin::InfoBlock(InfoBlock {
+                address,
+                function_start,
+                width,
+            }),
         }
     }
 }
@@ -298,7 +318,7 @@ impl<A: Allocator> Cache<A> {
 
 impl Entry {
     /// Whether the target still has the words that this came from.
-    #[inline(never)]
+    #[inline(always)]
     fn is_current(&self, words: &[u64], target: &mut impl Target) -> bool {
         let Key {
             is_table, width, ..

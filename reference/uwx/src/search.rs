@@ -46,7 +46,7 @@ impl Searcher {
         let width = table.width;
         let offset = width.truncate(ip.wrapping_sub(table.text_base));
         let (first, entry_size) = (width.truncate(table.start), 3 * width.bytes());
-        let count = width.truncate(table.end).saturating_sub(first) / entry_size;
+        let count = (width.truncate(table.end).saturating_sub(first) / 3) >> width.bytes().ilog2();
         let value = |word| width.value(word, order);
         let mut read = |address| {
             width

@@ -1,15 +1,12 @@
 //! Finds out how the current frame is unwound: asks the target, then the cache, then the decoder.
 
 use super::Unwinder;
-use crate::cache::{Key, RuleId};
+use crate::cache::{Key, Origin, RuleId};
 use crate::decode::Request;
 use crate::frame::Frame;
 use crate::names::{Name, Names};
 use crate::register::Tracked;
-use crate::{
-    Answer, Error, FrameLayout, InfoBlock, Query, Register, SymbolInfo, Table, Target, Unwind,
-    search,
-};
+use crate::{Answer, Error, FrameLayout, Query, Register, SymbolInfo, Target, Unwind};
 use allocator_api2::alloc::Allocator;
 use core::hint::cold_path;
 
@@ -102,18 +99,18 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
                     text_base: table.text_base,
                     ..learn(frame, names, ip, gp, symbol)
                 };
-                if let Some(rule) = self.cached_rule(Key::of_table(ip, table)) {
+                let key = || Key::new(ip, Origin::Table(table));
+                if let Some(rule) = self.cached_rule(key()) {
                     self.target.release_answer();
                     return Ok(rule);
                 }
-                self.search(ip, table)
+                self.decode(key())
             }
             Unwind::InfoBlock(block) => {
                 cold_path();
                 self.code = learn(frame, names, ip, gp, symbol);
-                let key = Key::of_block(ip, block);
-                self.cached_rule(key)
-                    .map_or_else(|| self.decode(&key, None, block), Ok)
+                let key = Key::new(ip, Origin::InfoBlock(block));
+                self.cached_rule(key).map_or_else(|| self.decode(key), Ok)
             }
             Unwind::Layout(layout) => {
                 cold_path();
@@ -155,31 +152,27 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     }
 
     #[inline(never)]
-    fn search(&mut self, ip: u64, table: Table) -> Result<RuleId, Error> {
-        let order = self.frame.order;
-        let Some(entry) = self.searcher.search(&mut self.target, table, order, ip)? else {
-            return Ok(self.cache.compile(&FrameLayout::LEAF));
+    fn decode(&mut self, key: Key) -> Result<RuleId, Error> {
+        let (ip, order) = (key.ip, self.frame.order);
+        let (block, entry) = match key.origin() {
+            Origin::InfoBlock(block) => (block, None),
+            Origin::Table(table) => {
+                match self.searcher.search(&mut self.target, table, order, ip)? {
+                    Some(entry) => (entry.block, Some(entry)),
+                    None => return Ok(self.cache.compile(&FrameLayout::LEAF)),
+                }
+            }
         };
-        self.decode(&Key::of_table(ip, table), Some(&entry), entry.block)
-    }
-
-    #[inline(never)]
-    fn decode(
-        &mut self,
-        key: &Key,
-        entry: Option<&search::Entry>,
-        block: InfoBlock,
-    ) -> Result<RuleId, Error> {
         self.code.function_start = Some(block.function_start);
         let request = Request {
             block,
-            order: self.frame.order,
-            ip: key.ip,
+            order,
+            ip,
             predicates: |target: &mut T| self.frame.word(target, Register::PREDS),
         };
         self.cache.insert(
-            *key,
-            entry,
+            key,
+            entry.as_ref(),
             block,
             #[inline(always)]
             |evidence| self.decoder.decode(&mut self.target, evidence, request),
