@@ -93,8 +93,12 @@ impl Api for Dwarf {
         filter::filter(scenario, filters);
     }
 
-    fn correct(_: &Scenario<Self>, filters: &mut Filters, transcript: &mut Transcript<Self>) {
-        filter::correct(filters, transcript);
+    fn correct(
+        scenario: &Scenario<Self>,
+        filters: &mut Filters,
+        transcript: &mut Transcript<Self>,
+    ) {
+        filter::correct(scenario, filters, transcript);
     }
 
     fn project(_: &str, scenario: &Scenario<Self>, transcript: &mut Transcript<Self>) {

@@ -42,9 +42,7 @@ struct Mailbox {
     indices: Vec<i32>,
     symbols: Vec<Option<u64>>,
     reenter: Option<(NewDie, c::Dwarf_P_Debug)>,
-    /// How many times the callback has been called.
-    sections: usize,
-    /// The names that it was given.
+    /// The name of each section so far.
     names: Vec<Lasting>,
     notices: Vec<Notice>,
 }
@@ -157,14 +155,10 @@ pub(in crate::dwarf) unsafe extern "C" fn on_section<S: Symbol>(
     // SAFETY: by the contract above.
     let text: CString = unsafe { CStr::from_ptr(name) }.into();
     let (index, stored, reenter) = MAILBOX.with_borrow_mut(|mailbox| {
-        let nth = mailbox.sections;
+        let nth = mailbox.names.len();
         let index = section_index(&mailbox.indices, nth);
-        mailbox.sections += 1;
-        // The name of a section that is refused may go with it.
-        if index >= 0 {
-            let name = Lasting::Bytes(name.cast(), text.as_bytes_with_nul().into());
-            mailbox.names.push(name);
-        }
+        let name = Lasting::Bytes(name.cast(), text.as_bytes_with_nul().into());
+        mailbox.names.push(name);
         (
             index,
             section_symbol(&mailbox.symbols, nth),

@@ -65,7 +65,10 @@ impl Driver<'_, '_> {
             return;
         };
         producer.finish &= finish;
-        producer.results.extend(callbacks::take_names());
+        // A transform that fails leaves no sections, so their names need not last.
+        if count >= 0 {
+            producer.results.extend(callbacks::take_names());
+        }
         let symbolic = producer.flags.symbolic();
         if !read || count < 0 {
             return;

@@ -72,6 +72,11 @@ impl Pass<'_> {
                 ..
             } => {
                 let die = self.live(die)?;
+                let wide = self.producer().flags.address_size() == 8;
+                self.defect(
+                    "sgi-dataref-overruns",
+                    wide && matches!(call, Call::AtDataref { .. }),
+                )?;
                 self.optional_relocation(value, symbol)?;
                 self.attribute(die, attr)
             }

@@ -114,12 +114,16 @@ impl Pass<'_> {
         self.defect("line-sequence-unrelocated", previous == Step::End)?;
         require(table.started)?;
 
-        let advance = self.instructions(if previous == Step::End {
+        let distance = if previous == Step::End {
             0
         } else {
             address - from
-        })?;
+        };
         let lines = line.wrapping_sub(table.line.unwrap_or(1));
+        if self.sgi {
+            self.step_in_sgi(distance, lines.cast_signed())?;
+        }
+        let advance = self.instructions(distance)?;
         let has_opcode = |advance: u64, lines: u64| {
             let opcode = advance.wrapping_mul(LINE_RANGE).wrapping_add(lines);
             (-5..=8).contains(&lines.cast_signed()) && opcode.wrapping_add(SAME_LINE) <= 255

@@ -9,7 +9,7 @@ use super::{Flow, Pass, Stop, require};
 use crate::Scenario;
 use crate::dwarf::meaning::{Replay, Rule, Slice, Success};
 use crate::dwarf::sgi::DIALECT;
-use crate::dwarf::sgi::attributes::{self, VENDOR_CODES};
+use crate::dwarf::sgi::attributes::{self, PLAIN_CODES};
 use crate::dwarf::tree::Link;
 use crate::dwarf::{At, Call, Die, Dwarf, Expr, Ref};
 use crate::filter::Filters;
@@ -45,6 +45,11 @@ pub(super) fn drop_refused(scenario: &mut Scenario<Dwarf>, filters: &mut Filters
 impl Pass<'_> {
     /// Drops a call that this ABI has no word for, or changes it into one that it has.
     pub(super) fn speak_sgi(&mut self, call: &mut Call) -> Flow {
+        self.correct_for_sgi(call);
+        // A signed symbol may not be negative.
+        if let Call::AtTargAddress { symbol, .. } | Call::AddExprAddr { symbol, .. } = call {
+            require(symbol.cast_signed() >= 0)?;
+        }
         if let Some((die, attr, taken)) = attributes::of(call) {
             return self.attribute_in_sgi(self.live(die)?, attr, taken);
         }
@@ -84,6 +89,27 @@ impl Pass<'_> {
             Call::AddExprAddr { expr, .. } | Call::AddExprAddrB { expr, .. } => {
                 self.is_first_address(*expr)
             }
+            Call::AddFdeInst { op, .. } => {
+                !matches!(op.0, 0x00 | 0x01 | 0x06 | 0x0a | 0x0b | 0xc0..)
+            }
+            // To it "z" is IRIX's augmentation, which adds fields.
+            Call::AddFrameCie {
+                augmentation,
+                instructions,
+                ..
+            } => {
+                augmentation.as_deref() != Some(c"z")
+                    && instructions
+                        .as_ref()
+                        .is_none_or(|code| are_instructions(&code.0))
+            }
+            _ => true,
+        })
+    }
+
+    /// Changes the arguments that trigger a defect.
+    fn correct_for_sgi(&mut self, call: &mut Call) {
+        match call {
             Call::AddLineEntry {
                 is_stmt,
                 basic_block,
@@ -94,24 +120,23 @@ impl Pass<'_> {
                         *truth = 1;
                     }
                 }
-                true
             }
-            Call::AddFdeInst { op, .. } => {
-                !matches!(op.0, 0x00 | 0x01 | 0x06 | 0x0a | 0x0b | 0xc0..)
-            }
+            Call::AtRefAddress {
+                value: value @ 1.., ..
+            } if self.filters.catch("sgi-ref-address-lost") => *value = 0,
             Call::AddFrameCie {
                 instructions: Some(code),
                 ..
-            } => are_instructions(&code.0),
-            _ => true,
-        })
+            } if self.corrects("sgi-cie-bytes-not-copied", !code.0.is_empty()) => code.0.clear(),
+            _ => {}
+        }
     }
 
     /// Puts a vendor's code in place of one that the function refuses or that the DIE has.
     fn attribute_in_sgi(&mut self, die: Handle<Die>, attr: &mut At, taken: bool) -> Flow {
         let used = &mut self.claimed.attributes;
         if !(taken && used.insert((die.index(), *attr))) {
-            *attr = At(VENDOR_CODES.start() + (used.len() % VENDOR_CODES.len()) as u16);
+            *attr = At(PLAIN_CODES.start() + (used.len() % PLAIN_CODES.len()) as u16);
             require(used.insert((die.index(), *attr)))?;
             self.filters.catch(DIALECT);
         }
@@ -124,6 +149,18 @@ impl Pass<'_> {
 
     fn is_first_address(&mut self, expr: Ref<Expr>) -> bool {
         expr.is_some_and(|expr| self.claimed.addresses.insert(expr.index()))
+    }
+
+    /// The step to a row. Its special opcodes start at 10, and have 4 lines for each byte.
+    pub(super) fn step_in_sgi(&mut self, bytes: u64, lines: i64) -> Flow {
+        self.defect("sgi-line-number-truncated", i32::try_from(lines).is_err())?;
+        let opcode = bytes
+            .wrapping_mul(4)
+            .wrapping_add_signed(11 + lines.clamp(-1, 2)) as u32;
+        self.defect(
+            "sgi-line-step-wraps",
+            bytes >= 64 && (-1..=2).contains(&lines) && opcode < 256,
+        )
     }
 
     pub(super) fn link_in_sgi(&mut self, die: Handle<Die>, link: Link) -> Flow {

@@ -62,7 +62,11 @@ impl Pass<'_> {
                 *reenter &= !self.corrects("call-after-transform", *reenter);
                 *finish &= !self.corrects("length-pair-abort", *finish && length_pair);
                 self.section_symbols(symbols);
-                self.producer().unit.failed = indices.iter().any(|&index| index < 0);
+                let fails = indices.iter().any(|&index| index < 0);
+                // A transform that fails frees what the finish would.
+                let spared = self.corrects("length-pair-abort", fails && length_pair);
+                indices.retain(|_| !spared);
+                self.producer().unit.failed = fails && !spared;
             }),
             Call::ResetSectionBytes { .. }
             | Call::GetSectionBytes { .. }

@@ -73,7 +73,9 @@ impl Functions {
         } else {
             Flags::STREAM_RELOCATIONS
         };
-        let (isa, none) = (isa_name(isa, flags).unwrap_or(c"mips"), ptr::null_mut());
+        // Symbolic relocations are the same on every ISA, but it makes none that ELF has no type for.
+        let isa = isa_name(isa, flags).filter(|_| !flags.symbolic());
+        let (isa, none) = (isa.unwrap_or(c"mips"), ptr::null_mut());
         let mut dbg = ptr::null_mut();
         // SAFETY: the strings are static, and the outputs are variables.
         unsafe {
@@ -211,6 +213,20 @@ impl<T> Returned for *mut T {
 pub(in crate::dwarf) fn translate(scenario: &Scenario<Dwarf>) -> Scenario<Dwarf> {
     let mut calls = scenario.statements().to_vec();
     for call in &mut calls {
+        // A length would count in place of the end symbol.
+        if let Call::AddFrameFdeB {
+            length,
+            end_symbol: 1..,
+            ..
+        }
+        | Call::AddArangeB {
+            length,
+            end_symbol: 1..,
+            ..
+        } = call
+        {
+            *length = 0;
+        }
         match call {
             // CIEs count from 1, and a DIE would be given an attribute that points to the FDE.
             Call::AddFrameFde { cie, die, .. } | Call::AddFrameFdeB { cie, die, .. } => {

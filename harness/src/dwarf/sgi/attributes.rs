@@ -1,9 +1,17 @@
 //! The attribute codes that each of SGI's functions takes.
 
+use std::ops::RangeInclusive;
+
 use crate::dwarf::{At, Call, Die, Ref};
 
 /// The codes that vendors may define, which every function takes.
-pub(in crate::dwarf) const VENDOR_CODES: std::ops::RangeInclusive<u16> = 0x2000..=0x3fff;
+const VENDOR_CODES: RangeInclusive<u16> = 0x2000..=0x3fff;
+/// Those of them to which the library gives no meaning.
+pub(in crate::dwarf) const PLAIN_CODES: RangeInclusive<u16> = 0x3000..=0x3fff;
+/// Attributes that it relocates against one of its sections, whatever symbol it is given.
+const SECTION_OFFSETS: &[u16] = &[
+    0x03, 0x10, 0x1b, 0x1c, 0x25, 0x43, 0x6e, 0x2001, 0x2007, 0x2009,
+];
 
 // The other codes that each function takes.
 const STRINGS: &[u16] = &[0x03, 0x1b, 0x1c, 0x25, 0x6e];
@@ -29,23 +37,23 @@ const EXPRESSIONS: &[u16] = &[
 
 /// Of a call that is given an attribute's code: the DIE, the code, and whether the call takes it.
 pub(in crate::dwarf) fn of(call: &mut Call) -> Option<(Ref<Die>, &mut At, bool)> {
-    let (die, attr, codes) = match call {
-        Call::AtString { die, attr, .. } => (die, attr, STRINGS),
-        Call::AtSignedConst { die, attr, .. } => (die, attr, SIGNED),
-        Call::AtUnsignedConst { die, attr, .. } => (die, attr, UNSIGNED),
-        Call::AtReference { die, attr, .. } => (die, attr, REFERENCES),
+    let (die, attr, codes, relocates) = match call {
+        Call::AtFlag { die, attr, .. } => (die, attr, None, false),
+        Call::AtString { die, attr, .. } => (die, attr, Some(STRINGS), false),
+        Call::AtSignedConst { die, attr, .. } => (die, attr, Some(SIGNED), false),
+        Call::AtUnsignedConst { die, attr, .. } => (die, attr, Some(UNSIGNED), false),
+        Call::AtReference { die, attr, .. } => (die, attr, Some(REFERENCES), false),
+        Call::AtDataref { die, attr, .. } => (die, attr, None, true),
         Call::AtTargAddress { die, attr, .. } | Call::AtTargAddressB { die, attr, .. } => {
-            (die, attr, ADDRESSES)
+            (die, attr, Some(ADDRESSES), true)
         }
-        Call::AtRefAddress { die, attr, .. } => (die, attr, GLOBAL_REFERENCES),
-        Call::AtLocationExpr { die, attr, .. } => (die, attr, EXPRESSIONS),
-        // These take any code, but 0 would end the abbreviation.
-        Call::AtFlag { die, attr, .. } | Call::AtDataref { die, attr, .. } => {
-            let taken = attr.0 != 0;
-            return Some((*die, attr, taken));
-        }
+        Call::AtRefAddress { die, attr, .. } => (die, attr, Some(GLOBAL_REFERENCES), true),
+        Call::AtLocationExpr { die, attr, .. } => (die, attr, Some(EXPRESSIONS), true),
         _ => return None,
     };
-    let taken = codes.contains(&attr.0) || VENDOR_CODES.contains(&attr.0);
+    // Two functions take any code, but 0 would end the abbreviation.
+    let listed = codes.map_or(attr.0 != 0, |codes| codes.contains(&attr.0));
+    let taken = (listed || VENDOR_CODES.contains(&attr.0))
+        && !(relocates && SECTION_OFFSETS.contains(&attr.0));
     Some((*die, attr, taken))
 }

@@ -49,8 +49,7 @@ int on_section_b(char *name, int size, Dwarf_Unsigned type, Dwarf_Unsigned flags
     if (!answer.stores_nothing)
         *symbol = narrow ? (Dwarf_Unsigned)(int)answer.symbol : answer.symbol;
     *status = 1; /* Only the result says whether the callback failed. */
-    if (answer.index >= 0)
-        keep(transforming, name, strlen(name) + 1);
+    keep(transforming, name, strlen(name) + 1);
     see("callback ");
     see_text(name, (size_t)-1);
     see(": size %d, type %lld, flags %lld, link %lld, info %lld, symbol %lld\n", size,
@@ -74,6 +73,11 @@ int on_section(char *name, int size, Dwarf_Unsigned type, Dwarf_Unsigned flags, 
 
 void transform(Dwarf_P_Debug dbg) {
     transforming = dbg;
-    number(dwarf_transform_to_disk_form(dbg, err));
+    struct lasting *before = lasting;
+    Dwarf_Signed count = dwarf_transform_to_disk_form(dbg, err);
+    /* A transform that fails leaves no sections, so their names need not last. */
+    for (struct lasting *name = lasting; count < 0 && name != before; name = name->next)
+        name->dbg = NULL;
+    number(count);
     answer_count = section_count = reenter = narrow = 0;
 }
