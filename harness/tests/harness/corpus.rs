@@ -85,10 +85,16 @@ fn the_corpus_uses_every_statement() {
 
 #[test]
 fn each_known_divergence_catches_its_own_example() {
+    // These correct a wrong field, which only the library gives. The live tests see them act.
+    const CORRECTIONS: [&str; 3] = [
+        "names-unit-size",
+        "sgi-fde-relocation-misplaced",
+        "sgi-line-address-half-relocated",
+    ];
     for api in ApiName::all() {
         with_api!(api, A => {
             let catalogue = Settings::default().catalogue::<A>(&Corpus::default()).unwrap();
-            for known in catalogue.iter() {
+            for known in catalogue.iter().filter(|known| !CORRECTIONS.contains(&&*known.name)) {
                 let mut filters = catalogue.filters(known.notes.dialect.iter().chain([&known.name]));
                 let filtered = filters.apply(&known.example);
                 A::correct(&filtered, &mut filters, &mut Transcript::of_reference(&filtered));
