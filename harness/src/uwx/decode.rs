@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use lockstep_uwx::record::{BodyRecord, Item, PrologueRecord, Record};
-
 use super::Uwx;
+use super::causes::Causes;
 use super::client::Client;
 use super::language::*;
-use super::regions::{Regions, saves};
+
 use crate::listing::{Listing, Part, Row};
 use crate::text::Statement as _;
 use crate::{Scenario, Transcript};
@@ -27,7 +26,7 @@ pub fn listing(scenario: &Scenario<Uwx>, transcript: &Transcript<Uwx>) -> Listin
         frame: 0,
         known: HashMap::new(),
         described: None,
-        causes: HashMap::new(),
+        causes: Causes::default(),
     };
     let statements = scenario.statements();
     for (index, statement) in statements.iter().enumerate() {
@@ -101,9 +100,6 @@ impl Reading {
         text
     }
 }
-
-/// For each register, the records that bear on it.
-type Causes = HashMap<Reg, String>;
 
 struct Decoder<'a> {
     scenario: &'a Scenario<Uwx>,
@@ -181,7 +177,8 @@ impl Decoder<'_> {
                 ref vector,
             } => {
                 if request == Request::LOOKUP {
-                    detail = self.describe(ip);
+                    detail
+                        .clone_from(&self.described.insert(Causes::at(&self.client, ip)).position);
                 }
                 format!(
                     "asked {request} {ip:#x} {}",
@@ -262,59 +259,6 @@ impl Decoder<'_> {
             Reg::CFM | Reg::AR_PFS => (Some(&self.causes), Reg::PFS),
             _ => (Some(&self.causes), register),
         };
-        causes
-            .and_then(|causes| causes.get(&saved))
-            .cloned()
-            .unwrap_or_default()
-    }
-
-    /// Notes the records that hold at `ip`, and says where that is.
-    fn describe(&mut self, ip: u64) -> String {
-        self.described = None;
-        let answer = self.client.answer(Request::LOOKUP, ip);
-        let Some(place) = self.client.place(ip).filter(|_| answer.has_descriptors()) else {
-            return String::new();
-        };
-        let area = place.area();
-        let regions = Regions::read(&area, place.slot);
-        let mut causes = Causes::new();
-        let mut note = |register: Reg, item: &Item<'_>| {
-            let text = causes.entry(register).or_default();
-            _ = write!(text, "{}{item}", if text.is_empty() { "" } else { "; " });
-        };
-        let restored = regions.current().filter(|span| span.has_restored_sp());
-        let is_epilogue =
-            |item: &&Item<'_>| matches!(item.record, Record::Body(BodyRecord::Epilogue { .. }));
-        if let Some(epilogue) = restored.and_then(|span| span.items.iter().rfind(is_epilogue)) {
-            note(Reg::PSP, epilogue);
-        }
-        for item in regions
-            .in_force()
-            .take(NESTING_SHOWN)
-            .flat_map(|span| &span.items)
-        {
-            match item.record {
-                Record::Prologue(PrologueRecord::Time(register, _)) => note(register.into(), item),
-                Record::Prologue(PrologueRecord::ReturnLink(_)) => note(Reg::RP, item),
-                ref record => saves(record)
-                    .into_iter()
-                    .for_each(|(register, _)| note(register, item)),
-            }
-        }
-        self.described = Some(causes);
-
-        let mut text = format!(
-            "slot {} of function {:#x}",
-            place.slot, place.function.start
-        );
-        if let Some((error, _)) = regions.error {
-            _ = write!(text, ", {error}");
-        } else if regions.current().is_none() {
-            text.push_str(", past its regions");
-        }
-        text
+        causes.map(|causes| causes.of(saved)).unwrap_or_default()
     }
 }
-
-/// The most nested regions whose records are named.
-const NESTING_SHOWN: usize = 16;

@@ -2,6 +2,7 @@
 
 pub mod bindings;
 mod blame;
+mod causes;
 pub mod client;
 mod decode;
 mod driver;

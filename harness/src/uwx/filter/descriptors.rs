@@ -10,7 +10,7 @@ use crate::uwx::regions::{Regions, Span};
 type Provokes = fn(&Regions<'_>) -> bool;
 
 /// Each defect that spoils a whole frame.
-pub const DEFECTS: [(Defect, Provokes); 16] = [
+pub const DEFECTS: [(Defect, Provokes); 17] = [
     ("x1-record", |regions| has_record(regions, 0xf9)),
     ("x2-record", |regions| has_record(regions, 0xfa)),
     ("x3-record", |regions| has_record(regions, 0xfb)),
@@ -56,9 +56,14 @@ pub const DEFECTS: [(Defect, Provokes); 16] = [
     ("nested-rp-br", |regions| {
         regions
             .in_force()
-            .skip_while(|span| return_link(span).is_none())
+            .skip_while(|span| return_links(span).next().is_none())
             .skip(1)
             .any(|outer| places(outer, Reg::RP))
+    }),
+    ("repeated-rp-br", |regions| {
+        let mut links = regions.in_force().flat_map(return_links);
+        let first = links.next();
+        links.any(|link| Some(link) != first)
     }),
     ("late-priunat", |regions| {
         regions.in_force().any(has_late_priunat)
@@ -72,7 +77,7 @@ pub fn homes(regions: &Regions<'_>) -> impl Iterator<Item = (Reg, Reg)> {
         (register, Some(Place::Register(home))) => Some((register, home.into())),
         _ => None,
     });
-    let links = regions.in_force().filter_map(return_link);
+    let links = regions.in_force().flat_map(return_links);
     saves.chain(links.map(|link| (Reg::RP, link)))
 }
 
@@ -187,12 +192,11 @@ fn saves_in_preserved_register(span: &Span<'_>) -> bool {
     })
 }
 
-fn return_link(span: &Span<'_>) -> Option<Reg> {
-    let links = span.prologue().filter_map(|record| match record {
+fn return_links(span: &Span<'_>) -> impl Iterator<Item = Reg> {
+    span.prologue().filter_map(|record| match record {
         PrologueRecord::ReturnLink(link) => Some(link.into()),
         _ => None,
-    });
-    links.last()
+    })
 }
 
 fn has_late_priunat(span: &Span<'_>) -> bool {

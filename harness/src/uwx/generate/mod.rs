@@ -177,10 +177,16 @@ impl Case<'_, '_> {
             5 | 6 => dice.within(8..=96) | dice.within(1..=12) << 14 | dice.within(0..=95) << 18,
             _ => CFM,
         };
-        if dice.one_in(12) {
-            let words = (0..4).map(|_| dice.value()).collect();
+        // What is not set has its low bits clear.
+        if dice.one_in(8) {
+            let words = (0..dice.pick(&[4, 12])).map(|_| dice.value()).collect();
             let address = dice.pick(&[sp, bsp, bsp | 0x1f8]);
             self.push(Setup::Memory { address, words });
+        }
+        while self.dice.one_in(4) {
+            let register = self.register();
+            let value = register.significant(Value([self.dice.value(), self.dice.word()]));
+            self.push(Setup::Register { register, value });
         }
         self.push(Call::InitContext { ip, sp, bsp, cfm });
 
