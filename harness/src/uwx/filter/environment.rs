@@ -39,6 +39,10 @@ impl Environment {
                     (cancels && self.description.is_some(), "set-fr-after-nofr"),
                 ]
             }
+            Call::RegisterCallbacks { copyin, lookup, .. } => {
+                let is_null = !copyin || !lookup;
+                &[(is_null && self.description.is_some(), "callback-withdrawn")]
+            }
             Call::ReleaseSymbolCache {} => &[(self.cached_file.is_none(), "null-arguments")],
             Call::FindSymbol { file, cache, .. } => {
                 let switches = cache && self.cached_file.is_some_and(|cached| cached != file);

@@ -26,8 +26,7 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
         session: Session::new(&library, statements, &mut drop),
         damage: Damage::new(filters),
         env: Environment::default(),
-        priunat_is_set: false,
-        has_stepped: false,
+        walk: Walk::default(),
     };
     rehearsal.session.keep_answers();
     let mut edits = Vec::new();
@@ -43,17 +42,17 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
                     edits.push((index, kept));
                 }
             }
-            // The client is asked again for what a step should have kept.
             Statement::Setup(
                 Setup::Fail {
                     space: Space::REGISTER,
                     ..
                 }
                 | Setup::Register {
-                    register: Reg::AR_PFS,
+                    register: Reg::AR_PFS | Reg::PRIUNAT,
                     ..
-                },
-            ) if rehearsal.has_stepped => rehearsal.distrust_pfs(),
+                }
+                | Setup::Repair {},
+            ) => rehearsal.note_client_change(),
             _ => {}
         }
     }
@@ -65,8 +64,16 @@ struct Rehearsal<'a> {
     session: Session<'a>,
     damage: Damage<'a>,
     env: Environment,
+    walk: Walk,
+}
+
+/// What has happened since the last stop.
+#[derive(Default)]
+struct Walk {
     priunat_is_set: bool,
     has_stepped: bool,
+    /// Whether a step has restored any of r4 to r7.
+    has_restored_gr: bool,
 }
 
 impl<'a> Trim<'a> for Rehearsal<'a> {
@@ -153,7 +160,7 @@ impl<'a> Trim<'a> for Rehearsal<'a> {
             self.damage.spoil_if(is_late, "failed-step-mutates");
             return kept;
         }
-        (self.env.description, self.has_stepped) = (None, true);
+        (self.env.description, self.walk.has_stepped) = (None, true);
 
         let took_stale_pfs = self.has_stale_pfs() && self.location(Reg::CFM) == old_pfs.1;
         self.damage.spoil_if(took_stale_pfs, "ar-pfs-stale");
@@ -161,7 +168,7 @@ impl<'a> Trim<'a> for Rehearsal<'a> {
         {
             self.distrust_pfs();
         }
-        if !self.priunat_is_set && value(&self.session, Reg::PRIUNAT) != old_priunat {
+        if !self.walk.priunat_is_set && value(&self.session, Reg::PRIUNAT) != old_priunat {
             self.damage
                 .distrust(Query::Value(Reg::PRIUNAT), "priunat-stale");
         }
@@ -173,7 +180,7 @@ impl<'a> Trim<'a> for Rehearsal<'a> {
 impl Rehearsal<'_> {
     fn start_walk(&mut self) {
         self.damage.forget();
-        (self.env.description, self.priunat_is_set, self.has_stepped) = (None, false, false);
+        (self.env.description, self.walk) = Default::default();
     }
 
     /// What is left of a call.
@@ -194,10 +201,11 @@ impl Rehearsal<'_> {
         self.env.note_call(call);
         match *call {
             Call::Init { .. } | Call::Free {} => self.start_walk(),
+            Call::RegisterCallbacks { .. } => self.note_client_change(),
             Call::SetReg {
                 register: Reg::PRIUNAT,
                 ..
-            } => self.priunat_is_set = true,
+            } => self.walk.priunat_is_set = true,
             _ => {}
         }
         true
@@ -216,6 +224,7 @@ impl Rehearsal<'_> {
             // The low bits of a misaligned address mix with the code of its location.
             let upper_half = Location::stack(0x100).0;
             let location = self.location(register).ok();
+            self.walk.has_restored_gr |= location != Some(Location::register(register));
             if location.is_some_and(|location| location.0 & upper_half == upper_half) {
                 self.damage.distrust(Query::Nat(register), "nat-high-bit");
                 self.damage
@@ -227,6 +236,17 @@ impl Rehearsal<'_> {
                 self.damage
                     .distrust(Query::Location(register), "br-spill-loc");
             }
+        }
+    }
+
+    /// libuwx asks the client again for what a step should have kept, and may get another answer.
+    fn note_client_change(&mut self) {
+        if self.walk.has_stepped {
+            self.distrust_pfs();
+        }
+        if self.walk.has_restored_gr && !self.walk.priunat_is_set {
+            self.damage
+                .distrust(Query::Value(Reg::PRIUNAT), "priunat-stale");
         }
     }
 
