@@ -13,7 +13,12 @@ use super::{cases, text, verdict_on_reference};
 
 #[test]
 fn a_statement_that_breaks_a_convention_is_left_out_with_its_reason() {
+    let guarded = (1..=33).map(|predicate| format!("move b1 r2 predicate={predicate}"));
+    let guarded = guarded.collect::<Vec<_>>().join(";");
     for (program, reason) in [
+        (guarded.as_str(), "over 32 saves"),
+        ("move b1 b2", "two values"),
+        ("move b1 b0", "two values"),
         ("call", "a call would overwrite"),
         (
             "alloc 1 outputs=1;save rp r32;save pfs r33;call",

@@ -5,10 +5,13 @@ mod conventions;
 mod defects;
 mod reach;
 
+use std::collections::BTreeSet;
+
 use lockstep::api::{Focus, Verdict};
 use lockstep::cases::generate;
+use lockstep::text::Statement as _;
 use lockstep::uwx::Uwx;
-use lockstep::uwx::language::{Base, Record};
+use lockstep::uwx::language::*;
 use lockstep::{Api, Scenario, Transcript};
 
 /// Generated programs, the same on every run.
@@ -45,12 +48,11 @@ fn kind(record: &Record) -> String {
         },
         _ => String::new(),
     };
-    format!("{} {variety}", lockstep::text::Statement::keyword(record))
+    format!("{} {variety}", record.keyword())
 }
 
 /// Every value of [`kind`].
-fn all_kinds() -> std::collections::BTreeSet<String> {
-    use lockstep::uwx::language::{P3Kind, P6Kind, P7Kind, P8Kind, Region, StateAction};
+fn all_kinds() -> BTreeSet<String> {
     fn names<T>(named: &[(&str, T)]) -> Vec<String> {
         named.iter().map(|(name, _)| name.to_lowercase()).collect()
     }
@@ -65,7 +67,7 @@ fn all_kinds() -> std::collections::BTreeSet<String> {
         ("X1 X3", names(Base::NAMES)),
         ("X2 X4", ["home", "r", "f", "b"].map(String::from).into()),
     ];
-    let mut kinds = std::collections::BTreeSet::new();
+    let mut kinds = BTreeSet::new();
     for (formats, varieties) in formats {
         for format in formats.split(' ') {
             kinds.extend(
