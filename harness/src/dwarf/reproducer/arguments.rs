@@ -52,7 +52,7 @@ impl<K: Kind> Spell for Ref<K> {
 fn signed(number: i64) -> String {
     match number {
         -0xfff..=0xfff => number.to_string(),
-        0.. => format!("{number:#x}"),
+        0x1000.. => format!("{number:#x}"),
         i64::MIN => "-0x7fffffffffffffffLL - 1".into(),
         _ => format!("-{:#x}LL", -number),
     }
