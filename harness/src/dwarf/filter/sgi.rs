@@ -78,7 +78,11 @@ impl Pass<'_> {
             | Call::Seterrarg { .. }
             | Call::PassErr { .. } => false,
             Call::NewDie { tag, .. } => (1..=u16::MAX.into()).contains(&tag.0),
-            Call::AddDieToDebug { die, .. } => self.peek(*die).is_some_and(|die| die.is_unit),
+            Call::AddDieToDebug { die, .. } => {
+                let parent = self.tree.node(self.live(*die)?).parent;
+                self.defect("sgi-root-with-parent", parent.is_some())?;
+                self.peek(*die).is_some_and(|die| die.is_unit)
+            }
             Call::AtName { die, .. } => self.is_first(*die, dw::DW_AT_name),
             Call::AtCompDir { die, .. } => self.is_first(*die, dw::DW_AT_comp_dir),
             Call::AtProducer { die, .. } => self.is_first(*die, dw::DW_AT_producer),
@@ -168,6 +172,7 @@ impl Pass<'_> {
             return Ok(());
         }
         let (moved, destination) = self.tree.movement(die, link);
+        let may_be_root = self.peek(Some(moved)).is_some_and(|die| die.is_unit);
         let gained_by_sibling = self
             .peek(Some(destination))
             .is_some_and(|die| die.gained_by_sibling);
@@ -182,6 +187,8 @@ impl Pass<'_> {
         if refused || moved.parent.is_some() {
             return Err(Stop::Refused);
         }
+        let adopted = matches!(link, Link::Parent(_) | Link::Child(_)) || there.parent.is_some();
+        self.defect("sgi-root-with-parent", may_be_root && adopted)?;
         self.defect(
             "sgi-link-run-unfinished",
             moved.right.is_some() && before_more,
