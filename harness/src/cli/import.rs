@@ -54,14 +54,25 @@ impl Arguments {
                 bytes.starts_with(&object::elf::ELFMAG),
                 "it is not an ELF file"
             );
+            let mut unreadable = None;
             for api in ApiName::all() {
+                let before = progress.position();
                 let omitted = with_api!(api, A => A::import(&bytes, &mut |name, scenario| {
                     progress.inc(1);
                     self.save(name, &scenario, &mut imported)
-                }))?;
-                imported.omitted.extend(omitted);
+                }));
+                match omitted {
+                    // What is unreadable for one API need not stop the import for another.
+                    Err(error) if progress.position() == before => {
+                        let what = format!("everything for {api}: {error:#}");
+                        imported.omitted.insert(what, 1);
+                        unreadable.get_or_insert(error);
+                    }
+                    omitted => imported.omitted.extend(omitted?),
+                }
             }
             if imported.scenarios.is_empty() {
+                unreadable.map_or(Ok(()), Err)?;
                 let kinds: Vec<_> = imported.omitted.keys().map(String::as_str).collect();
                 ensure!(kinds.is_empty(), "it has only {}", kinds.join("; "));
                 bail!("it has neither DWARF nor an IA-64 unwind table");
