@@ -263,9 +263,12 @@ impl Rehearsal<'_> {
     /// Spoils a frame that takes its caller's marker from a stale ar.pfs.
     fn check_pfs(&mut self) {
         if self.env.description.is_some() && self.has_stale_pfs() {
-            let is_at_home = self.location(Reg::PFS) == self.location(Reg::AR_PFS);
-            self.damage.spoil_if(is_at_home, "ar-pfs-stale");
-            self.session.take_answers();
+            let marker = self.location(Reg::PFS);
+            // Asking may describe a frame that the library has not, and whose defects go unseen.
+            let got_ahead = !self.session.take_answers().is_empty() && marker.ok().is_some();
+            let is_at_home = marker == self.location(Reg::AR_PFS);
+            self.damage
+                .spoil_if(is_at_home || got_ahead, "ar-pfs-stale");
         }
     }
 

@@ -65,7 +65,7 @@ const FAULTS: [(&str, &str, &str); 7] = [
     ),
     (
         "get_sym_info: nosym",
-        "expected 0 (UWX_OK), actual -21",
+        "expected -2 (UWX_ERR_IPNOTFOUND), actual -21",
         "int uwx_get_sym_info(struct uwx_env *env, char **module, char **name, uint64_t *offset) {
             REAL(uwx_get_sym_info)(env, module, name, offset);
             return UWX_ERR_NOSYM;

@@ -19,8 +19,9 @@ fn reproduce(sandbox: &Sandbox, scenario: &Scenario<Uwx>, library: &Path) -> End
         Uwx::reproducer(scenario, &Transcript::of_reference(scenario)),
     );
     let mut cc = sandbox.command("cc", "-std=c99 -Wall -Wextra -Werror bug.c -o bug -I");
-    cc.arg(repository().join("reference/uwx-c/include"))
-        .arg(library);
+    cc.arg(repository().join("reference/uwx-c/include"));
+    // A planted library leaves most functions to the one that it needs.
+    cc.arg("-Wl,--copy-dt-needed-entries").arg(library);
     for folder in [library, &our_library(ApiName::Uwx)].map(|path| path.parent().unwrap()) {
         cc.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     }
