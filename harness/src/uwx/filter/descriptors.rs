@@ -113,6 +113,7 @@ fn has_wide_operand(span: &Span<'_>) -> bool {
             Record::Prologue(PrologueRecord::Time(_, time))
             | Record::Prologue(PrologueRecord::PriunatMemoryTime(time))
             | Record::Prologue(PrologueRecord::FixedFrame { time, .. }) => time,
+            Record::Prologue(PrologueRecord::Saved(_, Place::PspRelative(offset))) => offset,
             // The registers of the spill area lie up to 400 bytes further down.
             Record::Prologue(PrologueRecord::SpillBase(offset)) => offset.saturating_add(400) / 2,
             Record::Body(BodyRecord::Label(label) | BodyRecord::Copy(label)) => label,

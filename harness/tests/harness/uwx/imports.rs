@@ -20,7 +20,10 @@ fn build(sandbox: &Sandbox, assembler: &str, linker: &str) -> Vec<u8> {
     fs::read(sandbox.path("sample")).unwrap()
 }
 
-fn import(file: &[u8]) -> anyhow::Result<(Vec<Scenario<Uwx>>, Vec<(String, usize)>)> {
+/// The scenarios, and what was left out.
+type Imported = (Vec<Scenario<Uwx>>, Vec<(String, usize)>);
+
+fn import(file: &[u8]) -> anyhow::Result<Imported> {
     let mut scenarios = Vec::new();
     let omissions = Uwx::import(file, &mut |_, scenario| {
         scenarios.push(scenario);

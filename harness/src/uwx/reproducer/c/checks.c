@@ -92,8 +92,9 @@ int allowance = -1, spare, status;
 #define RETURNS(call, expected) check_status(#call, #expected, expected, PERSIST(call))
 
 #define GIVES(call, output, expected) \
-    if (check_status(#call, "UWX_OK", UWX_OK, PERSIST(call))) \
-    check_number(#call, expected, out.output)
+    (check_status(#call, "UWX_OK", UWX_OK, PERSIST(call)) \
+         ? check_number(#call, expected, out.output) \
+         : (void)0)
 
 #define EQUALS(expression, expected) check_number(#expression, expected, expression)
 
