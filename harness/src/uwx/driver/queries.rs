@@ -78,8 +78,8 @@ impl Session<'_> {
         let (library, env) = (self.library, self.env);
         let number = |value| Event::Number { value };
         let event = match *call {
-            // SAFETY: the environment is null or live.
             Call::GetAbiContextCode {} => {
+                // SAFETY: the environment is null or live.
                 number(unsafe { library.uwx_get_abi_context_code(env) } as u64)
             }
             // SAFETY: the function takes any numbers.

@@ -78,11 +78,11 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn statement<'e>(
+    fn statement(
         &mut self,
         index: usize,
         statement: &Statement,
-        events: &mut dyn Iterator<Item = &'e Event>,
+        events: &mut dyn Iterator<Item = &Event>,
     ) {
         let added = self.session.prepare(index, statement);
         let quoted = string_literal(statement.to_string().as_bytes());

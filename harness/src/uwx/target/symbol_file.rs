@@ -77,7 +77,7 @@ impl SymbolFile {
         let mut body = vec![0; encoder.file_header_size() as usize];
         segments
             .iter()
-            .for_each(|segment| _ = encoder.program_header(&mut body, segment));
+            .for_each(|segment| encoder.program_header(&mut body, segment));
 
         let here = |body: &Vec<u8>| body.len() as u64;
         let mut sections = vec![encoder.strtab_section_header()];
@@ -128,10 +128,10 @@ impl SymbolFile {
             .expect("the offsets fit 32 bits");
         file.extend(&body[file.len()..]);
         if self.flaw != Flaw::CUT_SHORT {
-            _ = encoder.null_section_header(&mut file, &layout);
+            encoder.null_section_header(&mut file, &layout);
             sections
                 .iter()
-                .for_each(|section| _ = encoder.section_header(&mut file, section));
+                .for_each(|section| encoder.section_header(&mut file, section));
         }
         if self.flaw == Flaw::NOT_ELF {
             file[0] = 0;
