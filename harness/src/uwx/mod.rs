@@ -10,6 +10,8 @@ mod filter;
 mod generate;
 mod import;
 pub mod language;
+mod library;
+mod libunwind;
 pub mod machine;
 pub mod regions;
 mod reproducer;
@@ -20,6 +22,7 @@ use arbitrary::Unstructured;
 
 use self::bindings::Functions;
 use self::language::{Call, Event, Statement};
+use self::library::Library;
 use crate::api::{Focus, Omissions, Verdict};
 use crate::blame::Blame;
 use crate::failure::Failure;
@@ -40,33 +43,26 @@ impl Api for Uwx {
 
     type Statement = Statement;
     type Event = Event;
-    type Library = Functions;
+    type Library = Library;
 
-    fn reference() -> Functions {
-        Functions::linked()
+    fn reference() -> Library {
+        Library::Uwx(Functions::linked())
     }
 
     fn recognises(library: &libloading::Library) -> bool {
-        Functions::NAMES
-            .iter()
-            .any(|name| symbols::exports(library, name))
+        Library::recognises(library)
     }
 
-    fn open(library: libloading::Library) -> anyhow::Result<Functions> {
-        symbols::require(&library, Functions::NAMES)?;
-        // SAFETY: a library that exports all these names has the signatures of `uwx.h`.
-        Ok(unsafe { Functions::from_library(library) }?)
+    fn open(library: libloading::Library) -> anyhow::Result<Library> {
+        Library::open(library)
     }
 
-    fn run(library: &Functions, scenario: &Scenario<Self>, recorder: &mut Recorder<'_, Event>) {
-        let statements = scenario.statements();
-        let mut session =
-            driver::Session::new(library, statements, &mut |event| recorder.record(&event));
-        for (index, statement) in statements.iter().enumerate() {
-            session.run(index, statement, &mut |event| recorder.record(&event));
-            recorder.end_statement();
-        }
-        session.finish(&mut |event| recorder.record(&event));
+    fn dialect(library: &Library) -> Option<&'static str> {
+        matches!(library, Library::Libunwind(_)).then_some(libunwind::DIALECT)
+    }
+
+    fn run(library: &Library, scenario: &Scenario<Self>, recorder: &mut Recorder<'_, Event>) {
+        library.run(scenario.statements(), recorder);
     }
 
     fn functions(keyword: &str) -> Vec<&'static str> {
@@ -102,7 +98,14 @@ impl Api for Uwx {
     }
 
     fn filter(scenario: &mut Scenario<Self>, filters: &mut Filters) {
-        filter::apply(scenario, filters);
+        match filters.applies(libunwind::DIALECT) {
+            true => libunwind::filter(scenario, filters),
+            false => filter::apply(scenario, filters),
+        }
+    }
+
+    fn project(_: &str, _: &Scenario<Self>, transcript: &mut Transcript<Self>) {
+        libunwind::project(transcript);
     }
 
     fn decode(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Listing {

@@ -106,7 +106,7 @@ fn mentions_bsp(span: &Span<'_>) -> bool {
     })
 }
 
-fn has_wide_operand(span: &Span<'_>) -> bool {
+pub fn has_wide_operand(span: &Span<'_>) -> bool {
     span.items.iter().any(|item| {
         let operands = match item.record {
             Record::Region(header) => header.length | span.slot,
@@ -156,7 +156,7 @@ fn masked(span: &Span<'_>) -> [u32; 3] {
 }
 
 /// How many FRs, GRs and BRs the spill mask of a prologue marks, if it has one.
-fn marks(span: &Span<'_>) -> Option<[u32; 3]> {
+pub fn marks(span: &Span<'_>) -> Option<[u32; 3]> {
     let masks = span.prologue().filter_map(|record| match record {
         PrologueRecord::SpillMask(mask) => Some(mask),
         _ => None,
@@ -193,7 +193,7 @@ fn saves_in_preserved_register(span: &Span<'_>) -> bool {
     })
 }
 
-fn return_links(span: &Span<'_>) -> impl Iterator<Item = Reg> {
+pub fn return_links(span: &Span<'_>) -> impl Iterator<Item = Reg> {
     span.prologue().filter_map(|record| match record {
         PrologueRecord::ReturnLink(link) => Some(link.into()),
         _ => None,

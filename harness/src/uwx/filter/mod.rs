@@ -6,7 +6,7 @@
 
 mod arguments;
 pub mod damage;
-mod descriptors;
+pub mod descriptors;
 mod environment;
 mod rehearsal;
 pub mod trim;

@@ -1,0 +1,163 @@
+//! Rehearses a scenario on the reference, to find the frames that libunwind cannot be compared in.
+
+use super::{DIALECT, dialect, faults};
+use crate::filter::Filters;
+use crate::uwx::bindings::Functions;
+use crate::uwx::driver::{Frames, Session};
+use crate::uwx::filter::Defect;
+use crate::uwx::filter::damage::Damage;
+use crate::uwx::filter::trim::{Edits, Trim};
+use crate::uwx::language::*;
+use crate::uwx::regions::{Regions, Span};
+use crate::uwx::target::Context;
+
+/// What the dialect and the faults leave of the calls.
+pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
+    let library = Functions::linked();
+    let mut rehearsal = Rehearsal {
+        session: Session::new(&library, statements, &mut drop),
+        damage: Damage::new(filters),
+    };
+    // libunwind has no frame before the first stop.
+    rehearsal.damage.spoil_if(true, DIALECT);
+    let mut edits = Vec::new();
+    for (index, statement) in statements.iter().enumerate() {
+        match statement {
+            Statement::Call(call) if call.is_about_frame() => {
+                let kept = rehearsal.trim(call);
+                edits.extend((kept.as_ref() != Some(call)).then_some((index, kept)));
+                continue;
+            }
+            _ if statement.is_stop() => rehearsal.damage.forget(),
+            // libunwind reads a register when it is asked for it, and would see the change.
+            Statement::Setup(_) | Statement::Record(_) => rehearsal.damage.spoil_if(true, DIALECT),
+            _ => {}
+        }
+        let mut has_started = false;
+        for call in rehearsal.session.prepare(index, statement) {
+            rehearsal.session.call(&call, &mut drop);
+            has_started |= matches!(call, Call::InitContext { .. });
+        }
+        let is_refused = statement.is_stop() && !has_started;
+        rehearsal.damage.spoil_if(is_refused, DIALECT);
+    }
+    rehearsal.session.finish(&mut drop);
+    edits
+}
+
+struct Rehearsal<'a> {
+    session: Session<'a>,
+    damage: Damage<'a>,
+}
+
+impl<'a> Trim<'a> for Rehearsal<'a> {
+    fn damage(&mut self) -> &mut Damage<'a> {
+        &mut self.damage
+    }
+
+    fn step(&mut self) -> Option<Status> {
+        let old = self.context();
+        let place = (self.session)
+            .client(|client| client.place(old.ip).map(|place| (place.area(), place.slot)));
+        if let Some((area, slot)) = place {
+            self.check(&Regions::read(&area, slot), old.cfm);
+        }
+        let status = self.session.step(&mut drop);
+        match status {
+            Status::OK => {
+                let can_step = dialect::can_step(old, self.context());
+                self.damage.spoil_if(!can_step, DIALECT);
+            }
+            Status::BOTTOM | Status::IPNOTFOUND => {}
+            Status::BADUDESC | Status::UNDEFLABEL | Status::PROLOG_UF | Status::BADREGID => {
+                self.damage.spoil_if(true, faults::MALFORMED);
+            }
+            // libunwind goes through a signal frame by itself.
+            _ => self.damage.spoil_if(true, DIALECT),
+        }
+        (!self.damage.is_total()).then_some(status)
+    }
+
+    fn frame(&mut self, show: Show, skip: &mut Vec<Query>) -> bool {
+        // Reading the markers changes nothing that is compared, so they need no rehearsal.
+        let is_shown = |query: Query| show.registers(0).any(|id| Some(id) == query.register());
+        self.damage.skip_wrong(skip, is_shown);
+        true
+    }
+
+    fn query(&mut self, call: &Call) -> bool {
+        let Some(query) = call.query() else {
+            return true;
+        };
+        let cfm = self.context().cfm;
+        let is_undefined = |register| dialect::is_undefined(register, cfm);
+        let defect = (query.register().is_some_and(is_undefined))
+            .then_some(DIALECT)
+            .or(self.damage.defect_of(query));
+        !defect.is_some_and(|defect| self.damage.filters.catch(defect))
+    }
+}
+
+impl Rehearsal<'_> {
+    fn context(&self) -> Context {
+        let [ip, sp, bsp, cfm] = [Reg::IP, Reg::SP, Reg::BSP, Reg::CFM].map(|register| {
+            let value = self.session.value(register, &mut drop);
+            value.ok().unwrap_or_default().0[0]
+        });
+        Context { ip, sp, bsp, cfm }
+    }
+
+    /// Notes what libunwind would get wrong in a step from a frame with these descriptors.
+    fn check(&mut self, regions: &Regions<'_>, cfm: u64) {
+        for (register, defect) in self.inherited(regions) {
+            self.lose(register, defect);
+        }
+        for register in dialect::unreadable_saves(regions, cfm) {
+            self.lose(register, DIALECT);
+        }
+        for (fault, victims) in faults::WRONG_REGISTERS {
+            if self.damage.filters.applies(fault) {
+                victims(regions)
+                    .into_iter()
+                    .for_each(|register| self.lose(register, fault));
+            }
+        }
+        for (fault, victims) in faults::WRONG_NATS {
+            for register in victims(regions) {
+                self.damage.distrust(Query::Nat(register), fault);
+            }
+        }
+    }
+
+    /// The registers that are found by way of one that is already wrong.
+    fn inherited(&mut self, regions: &Regions<'_>) -> Vec<(Reg, Defect)> {
+        let mut heirs = Vec::new();
+        for (register, place) in regions.in_force().flat_map(Span::saves) {
+            if let Some(home) = faults::home(place) {
+                let defect = self.damage.defect_of(Query::Value(home));
+                heirs.extend(defect.map(|defect| (register, defect)));
+                if let Some(defect) = self.damage.defect_of(Query::Nat(home)) {
+                    self.damage.distrust(Query::Nat(register), defect);
+                }
+            }
+        }
+        if let Some(defect) = self.damage.defect_of(Query::Value(Reg::PREDS)) {
+            let moves = regions.in_force().flat_map(faults::moves);
+            let predicated = moves.filter(|record| record.predicate != 0);
+            heirs.extend(predicated.map(|record| (record.register.into(), defect)));
+        }
+        heirs
+    }
+
+    /// Gives up on the caller's value of a register, and on all that follows from it.
+    fn lose(&mut self, register: Reg, defect: Defect) {
+        let is_vital = Reg::MARKERS.contains(&register) || register == Reg::BSP;
+        self.damage.spoil_if(is_vital, defect);
+        for query in [Query::Value, Query::Nat, Query::Location] {
+            self.damage.distrust(query(register), defect);
+        }
+        if matches!(register, Reg::UNAT | Reg::PRIUNAT) {
+            (4..8).for_each(|number| self.damage.distrust(Query::Nat(Reg::gr(number)), defect));
+        }
+    }
+}
