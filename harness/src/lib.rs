@@ -6,6 +6,7 @@
 pub mod abi;
 pub mod api;
 mod apis;
+pub mod backtrace;
 pub mod blame;
 pub mod c_source;
 pub mod campaign;

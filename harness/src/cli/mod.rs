@@ -1,6 +1,7 @@
 //! The command line: one module for each command.
 
 mod abi;
+mod backtrace;
 mod check;
 mod completions;
 mod export;
@@ -43,6 +44,7 @@ enum Command {
     Import(import::Arguments),
     Record(record::Arguments),
     Export(export::Arguments),
+    Backtrace(backtrace::Arguments),
     Abi(abi::Arguments),
     Completions(completions::Arguments),
 }
@@ -67,6 +69,7 @@ pub fn main() -> ExitCode {
         Command::Import(arguments) => arguments.run(),
         Command::Record(arguments) => arguments.run(),
         Command::Export(arguments) => arguments.run(),
+        Command::Backtrace(arguments) => arguments.run(),
         Command::Abi(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
     };

@@ -116,3 +116,23 @@ fn the_bindings_of_sgis_libdwarf_are_current() {
     let (_, names) = declarations(theirs.clone());
     assert_current("dwarf/sgi", &(table(theirs, "", &names) + "}\n"));
 }
+
+#[test]
+fn the_bindings_of_libunwind_are_current() {
+    let Some(library) = crate::support::outside("LOCKSTEP_LIBUNWIND", "libunwind's bindings")
+    else {
+        return;
+    };
+    let header = library.with_file_name("libunwind-ia64.h");
+    if !header.exists() {
+        return eprintln!("skipped: libunwind's bindings (its headers are not beside it)");
+    }
+    let theirs = settings()
+        .header(header.to_str().unwrap())
+        .allowlist_function("_Uia64_((create|destroy)_addr_space|init_remote|step)")
+        .allowlist_function("_Uia64_get_(reg|fpreg|save_loc)")
+        .allowlist_type("ia64_regnum_t|unw_error_t|unw_dyn_info_format_t")
+        .derive_default(true);
+    let (_, names) = declarations(theirs.clone());
+    assert_current("uwx/libunwind", &(table(theirs, "", &names) + "}\n"));
+}

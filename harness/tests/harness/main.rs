@@ -1,6 +1,7 @@
 //! Tests of the harness and the `lockstep` command.
 
 mod abi;
+mod backtrace;
 mod bindings;
 mod campaigns;
 mod corpus;
@@ -8,6 +9,7 @@ mod dwarf_reproducers;
 mod dwarf_scenarios;
 mod gate;
 mod gate_script;
+mod libunwind;
 mod machine;
 mod oracles;
 mod probes;

@@ -22,8 +22,13 @@ pub const WRONG_REGISTERS: [(Defect, Victims); 9] = [
     ("libunwind-record-order", moved_and_saved),
     ("libunwind-chained-save", chained),
     ("libunwind-stale-return-link", |regions| {
-        let links = regions.spans.iter().filter(|span| return_link(span).is_some());
-        let in_force = regions.in_force().filter(|span| return_link(span).is_some());
+        let links = regions
+            .spans
+            .iter()
+            .filter(|span| return_link(span).is_some());
+        let in_force = regions
+            .in_force()
+            .filter(|span| return_link(span).is_some());
         everything_if(links.count() > in_force.count())
     }),
     ("libunwind-wide-operand", |regions| {
