@@ -2,11 +2,12 @@
 
 use lockstep_uwx::add_to_bsp;
 
-use super::{faults, registers};
+use super::registers;
 use crate::Transcript;
 use crate::uwx::Uwx;
+use crate::uwx::filter::descriptors::homes;
 use crate::uwx::language::*;
-use crate::uwx::regions::{Regions, Span};
+use crate::uwx::regions::Regions;
 use crate::uwx::target::Context;
 
 /// Whether libunwind has the like of a statement. It has no environments and no symbol files, it
@@ -36,11 +37,18 @@ fn can_ask(query: Query) -> bool {
     }
 }
 
+/// Whether a register is one of the rotating general ones of a frame with this marker.
+pub fn rotates(register: Reg, cfm: u64) -> bool {
+    matches!(register.split(), Some(('r', number @ 32..)) if u64::from(number - 32) < rotating(cfm))
+}
+
+fn rotating(cfm: u64) -> u64 {
+    8 * (cfm >> 14 & 15)
+}
+
 /// Whether a frame marker that no processor can have leaves a register's place open.
 pub fn is_undefined(register: Reg, cfm: u64) -> bool {
-    let (rotating, base) = (8 * (cfm >> 14 & 15), cfm >> 18 & 127);
-    let rotates = |number| u64::from(number) < 32 + rotating;
-    base >= rotating && matches!(register.split(), Some(('r', number @ 32..)) if rotates(number))
+    rotates(register, cfm) && cfm >> 18 & 127 >= rotating(cfm)
 }
 
 /// Whether both ABIs promise the same about a step from `old` to `new`.
@@ -56,16 +64,13 @@ pub fn can_step(old: Context, new: Context) -> bool {
 pub fn unreadable_saves(regions: &Regions<'_>, cfm: u64) -> impl Iterator<Item = Reg> {
     // libuwx's client undoes the rotation of floating-point registers. libunwind does it itself.
     let floats_rotate = cfm >> 25 & 127 != 0;
-    let saves = regions.in_force().flat_map(Span::saves);
-    saves.filter_map(move |(register, place)| {
-        let home = faults::home(place)?;
-        let is_unreadable = match home.split() {
-            Some(('f', 0 | 1)) => true,
-            Some(('f', 32..)) => floats_rotate,
-            _ => is_undefined(home, cfm),
-        };
-        is_unreadable.then_some(register)
-    })
+    let unreadable = homes(regions).filter(move |&(_, home)| match home.split() {
+        // Nothing can be saved in these.
+        Some(('f', 0 | 1) | ('r', 12)) => true,
+        Some(('f', 32..)) => floats_rotate,
+        _ => is_undefined(home, cfm),
+    });
+    unreadable.map(|(register, _)| register)
 }
 
 /// What libunwind's ABI can say of an event.

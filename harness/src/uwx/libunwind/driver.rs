@@ -99,6 +99,14 @@ impl<'a> Cursor<'a> {
         let call = |number| unsafe { function(self.state.as_ptr(), number, &mut output) };
         (number.map(call).map_or(Status::BADREGID, status), output)
     }
+
+    /// The kind of a register's place, and that place as an address and as a register's number.
+    fn place(&self, number: Option<unw_regnum_t>) -> (Status, (unw_save_loc_type, u64, c_int)) {
+        let (status, place) = self.read(self.space.library._Uia64_get_save_loc, number);
+        // SAFETY: the output began as zeros, and any bytes are an address or a number.
+        let (address, number) = unsafe { (place.u.addr, place.u.regnum) };
+        (status, (place.type_, address, number))
+    }
 }
 
 impl Frames for Cursor<'_> {
@@ -132,18 +140,15 @@ impl Frames for Cursor<'_> {
     fn nat(&self, register: Reg, _: Observer<'_>) -> Outcome<i32> {
         let number = registers::nat_number(register);
         // The target does not say what the first frame's bits are, and libuwx's ABI refuses them.
-        let (_, place) = self.read(self.space.library._Uia64_get_save_loc, number);
-        let number = number.filter(|_| place.type_ != UNW_SLT_REG || register.is_stacked());
+        let (_, (kind, _, home)) = self.place(number);
+        let number = number.filter(|_| kind != UNW_SLT_REG || !registers::is_nat(home));
         let (status, nat) = self.read(self.space.library._Uia64_get_reg, number);
         Outcome::of(status, || nat.try_into().unwrap_or(-1))
     }
 
     fn location(&self, register: Reg, _: Observer<'_>) -> Outcome<Location> {
-        let number = registers::number(register);
-        let (status, place) = self.read(self.space.library._Uia64_get_save_loc, number);
-        // SAFETY: the output began as zeros, and any bytes are an address or a number.
-        let (address, number) = unsafe { (place.u.addr, place.u.regnum) };
-        Outcome::of(status, || match place.type_ {
+        let (status, (kind, address, number)) = self.place(registers::number(register));
+        Outcome::of(status, || match kind {
             UNW_SLT_NONE => Location::NONE,
             UNW_SLT_MEMORY => Location::stack(address),
             _ => Location::register(registers::register(number).unwrap_or(Reg(-1))),

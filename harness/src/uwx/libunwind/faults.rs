@@ -1,55 +1,97 @@
 //! The registers that libunwind restores wrongly from a function's descriptors at one slot.
 
+use std::collections::BTreeSet;
+
 use lockstep_uwx::Place;
 use lockstep_uwx::record::{BodyRecord, Move, PrologueRecord, Record};
 
+use super::dialect;
 use crate::uwx::filter::Defect;
-use crate::uwx::filter::descriptors::{has_wide_operand, marks, return_link};
+use crate::uwx::filter::descriptors::{has_wide_operand, homes, marks, return_links};
 use crate::uwx::language::Reg;
 use crate::uwx::regions::{Regions, Span, saves};
 
-type Victims = fn(&Regions<'_>) -> Vec<Reg>;
+/// A frame that is about to be left.
+pub struct Site<'a> {
+    /// The descriptors of its function.
+    pub area: &'a [u8],
+    /// What has to be read of them.
+    pub regions: Regions<'a>,
+    /// Its frame marker.
+    pub cfm: u64,
+    /// The byte order of the target.
+    pub big_endian: bool,
+}
+
+type Victims = fn(&Site<'_>) -> Vec<Reg>;
 
 /// The fault of a step through descriptors that the reference refuses.
 pub const MALFORMED: Defect = "libunwind-malformed";
 
+/// The fault that spoils only the NaT bits of [`spilled_without_priunat`].
+pub const LOST_NAT: Defect = "libunwind-lost-nat";
+
 /// The faults that put a register in the wrong place. One that may strike anywhere names rp.
-pub const WRONG_REGISTERS: [(Defect, Victims); 9] = [
-    ("libunwind-popped-frame", in_popped_frame),
-    ("libunwind-past-regions", past_regions),
-    ("libunwind-saved-again", saved_again),
-    ("libunwind-unmarked-moves", marked_with_moves),
-    ("libunwind-record-order", moved_and_saved),
-    ("libunwind-chained-save", chained),
-    ("libunwind-stale-return-link", |regions| {
-        let links = regions
-            .spans
-            .iter()
-            .filter(|span| return_link(span).is_some());
-        let in_force = regions
-            .in_force()
-            .filter(|span| return_link(span).is_some());
-        everything_if(links.count() > in_force.count())
+pub const WRONG_REGISTERS: [(Defect, Victims); 14] = [
+    ("libunwind-popped-frame", |at| in_popped_frame(&at.regions)),
+    ("libunwind-past-regions", |at| past_regions(&at.regions)),
+    ("libunwind-saved-again", |at| saved_again(&at.regions)),
+    ("libunwind-chained-save", |at| chained(&at.regions)),
+    ("libunwind-unmarked-moves", |at| {
+        marked_with_moves(&at.regions)
     }),
-    ("libunwind-wide-operand", |regions| {
-        everything_if(regions.spans.iter().any(has_wide_operand))
+    ("libunwind-repeated-record", |at| {
+        at.regions.in_force().flat_map(described_twice).collect()
     }),
-    (MALFORMED, |regions| {
-        let homes = regions.spans.iter().flat_map(Span::saves);
-        let mut homes = homes.filter_map(|(_, place)| home(place));
+    ("libunwind-lone-time", |at| {
+        let faulty = [Reg::PSP, Reg::BSP, Reg::BSPSTORE, Reg::RNAT, Reg::PRIUNAT];
+        let homeless = at.regions.in_force().flat_map(homeless);
+        homeless.filter(|it| faulty.contains(it)).collect()
+    }),
+    ("libunwind-early-move", |at| {
+        at.regions.spans.iter().flat_map(moved_early).collect()
+    }),
+    ("libunwind-rotated-save", |at| {
+        let is_rotated = |home| at.cfm >> 18 & 127 != 0 && dialect::rotates(home, at.cfm);
+        let rotated = homes(&at.regions).filter(|&(_, home)| is_rotated(home));
+        // A register with only a time is somewhere among the stacked ones.
+        let homeless = at.regions.in_force().flat_map(homeless);
+        let homeless = homeless.filter(|_| is_rotated(Reg::gr(32)));
+        (rotated.map(|(register, _)| register).chain(homeless)).collect()
+    }),
+    ("libunwind-big-endian-float", |at| {
+        let in_float = |&(register, home): &(Reg, Reg)| home.is_float() && !register.is_float();
+        let in_floats = homes(&at.regions).filter(|save| at.big_endian && in_float(save));
+        in_floats.map(|(register, _)| register).collect()
+    }),
+    ("libunwind-stale-return-link", |at| {
+        let links = at.regions.spans.iter().flat_map(return_links);
+        everything_if(links.count() > at.regions.in_force().flat_map(return_links).count())
+    }),
+    ("libunwind-wide-operand", |at| {
+        let is_late = |record: Move| i32::try_from(record.time).is_err();
+        let is_wide = |span: &Span<'_>| has_wide_operand(span) || moves(span).any(is_late);
+        everything_if(at.regions.spans.iter().any(is_wide))
+    }),
+    ("libunwind-region-kind", |at| {
+        let first_byte = |span: &Span<'_>| at.area[span.items[0].range.start];
+        let mut headers = at.regions.spans.iter().map(first_byte);
+        everything_if(headers.any(|byte| byte & 0x62 == 0x62))
+    }),
+    (MALFORMED, |at| {
+        let saves = at.regions.spans.iter().flat_map(Span::saves);
+        let links = at.regions.spans.iter().flat_map(return_links);
+        let mut homes = saves.filter_map(|(_, place)| home(place)).chain(links);
         everything_if(homes.any(|home| matches!(home.split(), Some(('b', 8..) | (_, 128..)))))
     }),
 ];
-
-/// The faults that spoil only a NaT bit.
-pub const WRONG_NATS: [(Defect, Victims); 1] = [("libunwind-lost-nat", spilled_without_priunat)];
 
 fn everything_if(provoked: bool) -> Vec<Reg> {
     Vec::from_iter(provoked.then_some(Reg::RP))
 }
 
 /// The register that a place is, if it is one.
-pub fn home(place: Option<Place>) -> Option<Reg> {
+fn home(place: Option<Place>) -> Option<Reg> {
     match place? {
         Place::Register(home) => Some(home.into()),
         _ => None,
@@ -138,29 +180,78 @@ fn marked_with_moves(regions: &Regions<'_>) -> Vec<Reg> {
     registers
 }
 
-fn moved_and_saved(regions: &Regions<'_>) -> Vec<Reg> {
-    let mut registers = Vec::new();
-    for span in regions.in_force() {
-        let moved = moves(span).map(|record| Reg::from(record.register));
-        registers.extend(moved.filter(|register| described(span).contains(register)));
+/// The registers that several records of a region place. One in the spill area shifts the rest.
+fn described_twice(span: &Span<'_>) -> Vec<Reg> {
+    let (mut placed, mut spilled, mut masks) = (Vec::new(), Vec::new(), Vec::new());
+    for item in span.items.iter().filter(|it| as_move(&it.record).is_none()) {
+        let registers = saves(&item.record).into_iter().map(|save| save.0);
+        match item.record {
+            Record::Prologue(PrologueRecord::Spilled { grs, frs, brs }) => {
+                masks.extend([grs.and(Some('r')), frs.and(Some('f')), brs.and(Some('b'))]);
+                spilled.extend(registers);
+            }
+            _ => placed.extend(registers),
+        }
     }
-    registers
+    placed.extend(&spilled);
+    let mut twice = repeated(&placed);
+    let moved = moves(span).map(|record| Reg::from(record.register));
+    twice.extend(moved.filter(|register| described(span).contains(register)));
+    let masks_repeat = repeated(&masks).iter().any(Option::is_some);
+    if masks_repeat || twice.iter().any(|register| spilled.contains(register)) {
+        twice.append(&mut spilled);
+    }
+    twice
 }
 
-/// The registers that are saved in one that is saved too.
+fn repeated<T: Copy + Ord>(items: &[T]) -> Vec<T> {
+    let mut seen = BTreeSet::new();
+    let items = items.iter().copied();
+    items.filter(|&item| !seen.insert(item)).collect()
+}
+
+/// The registers with a time and no place.
+fn homeless(span: &Span<'_>) -> impl Iterator<Item = Reg> {
+    span.prologue().filter_map(|record| {
+        let (register, in_memory) = match record {
+            PrologueRecord::Time(register, _) => (Reg::from(register), false),
+            PrologueRecord::PriunatMemoryTime(_) => (Reg::PRIUNAT, true),
+            _ => return None,
+        };
+        let is_its_place = |(saved, place): (Reg, Option<Place>)| {
+            saved == register && (saved != Reg::PRIUNAT || home(place).is_none() == in_memory)
+        };
+        (!span.saves().any(is_its_place)).then_some(register)
+    })
+}
+
+/// The registers of the X records that stand before a label or a copy.
+fn moved_early(span: &Span<'_>) -> impl Iterator<Item = Reg> {
+    let before = span.items.iter().rev().skip_while(|item| {
+        !matches!(
+            item.record,
+            Record::Body(BodyRecord::Label(_) | BodyRecord::Copy(_))
+        )
+    });
+    before.filter_map(|item| Some(as_move(&item.record)?.register.into()))
+}
+
+/// The registers that are kept in one that is saved too.
 fn chained(regions: &Regions<'_>) -> Vec<Reg> {
-    let saves: Vec<_> = regions.in_force().flat_map(Span::saves).collect();
-    let is_saved = |home: Reg| !home.is_stacked() && saves.iter().any(|(saved, _)| *saved == home);
-    let chained = (saves.iter()).filter(|(_, place)| home(*place).is_some_and(is_saved));
-    chained.map(|&(register, _)| register).collect()
+    let is_saved = |home: Reg| {
+        let mut saves = regions.in_force().flat_map(Span::saves);
+        !home.is_stacked() && saves.any(|(saved, _)| saved == home)
+    };
+    let chained = homes(regions).filter(|&(_, home)| is_saved(home));
+    chained.map(|(register, _)| register).collect()
 }
 
 /// Those of r4 to r7 that may be in memory while the primary UNaT is still in ar.unat.
-fn spilled_without_priunat(regions: &Regions<'_>) -> Vec<Reg> {
-    let has_moved =
-        |span: &Span<'_>| moves(span).any(|record| Reg::from(record.register) == Reg::PRIUNAT);
-    let has_saved = |span: &Span<'_>| !span.is_current() && described(span).contains(&Reg::PRIUNAT);
-    if regions.in_force().any(has_saved) && !regions.in_force().any(has_moved) {
+pub fn spilled_without_priunat(regions: &Regions<'_>) -> Vec<Reg> {
+    let has_priunat = |span: &&Span<'_>| mentioned(span).contains(&Reg::PRIUNAT);
+    let savers: Vec<_> = regions.in_force().filter(has_priunat).collect();
+    if matches!(savers[..], [only] if !only.is_current() && described(only).contains(&Reg::PRIUNAT))
+    {
         return Vec::new();
     }
     let saves = regions.in_force().flat_map(Span::saves);

@@ -25,7 +25,8 @@ pub fn number(register: Reg) -> Option<unw_regnum_t> {
         Some(('f', n @ (2..6 | 16..32))) => UNW_IA64_FR + u32::from(n),
         Some(('b', n @ 1..6)) => UNW_IA64_BR + u32::from(n),
         Some(_) => return None,
-        // A frame's ar.bsp is the end of its registers, and not their base.
+        // r12 is always the first frame's, and a frame's ar.bsp is the end of its registers.
+        None if register == Reg::SP => UNW_IA64_SP,
         None if register == Reg::BSP => UNW_IA64_BSP,
         None => SPECIALS.iter().find(|(known, _)| *known == register)?.1,
     };

@@ -1,14 +1,16 @@
 //! Rehearses a scenario on the reference, to find the frames that libunwind cannot be compared in.
 
-use super::{DIALECT, dialect, faults};
+use super::faults::{self, Site};
+use super::{DIALECT, dialect};
 use crate::filter::Filters;
 use crate::uwx::bindings::Functions;
 use crate::uwx::driver::{Frames, Session};
 use crate::uwx::filter::Defect;
 use crate::uwx::filter::damage::Damage;
+use crate::uwx::filter::descriptors::homes;
 use crate::uwx::filter::trim::{Edits, Trim};
 use crate::uwx::language::*;
-use crate::uwx::regions::{Regions, Span};
+use crate::uwx::regions::Regions;
 use crate::uwx::target::Context;
 
 /// What the dialect and the faults leave of the calls.
@@ -60,7 +62,12 @@ impl<'a> Trim<'a> for Rehearsal<'a> {
         let place = (self.session)
             .client(|client| client.place(old.ip).map(|place| (place.area(), place.slot)));
         if let Some((area, slot)) = place {
-            self.check(&Regions::read(&area, slot), old.cfm);
+            self.check(&Site {
+                area: &area,
+                regions: Regions::read(&area, slot),
+                cfm: old.cfm,
+                big_endian: self.session.client(|client| client.target.big_endian),
+            });
         }
         let status = self.session.step(&mut drop);
         match status {
@@ -107,38 +114,34 @@ impl Rehearsal<'_> {
         Context { ip, sp, bsp, cfm }
     }
 
-    /// Notes what libunwind would get wrong in a step from a frame with these descriptors.
-    fn check(&mut self, regions: &Regions<'_>, cfm: u64) {
-        for (register, defect) in self.inherited(regions) {
+    /// Notes what libunwind would get wrong in a step from a frame.
+    fn check(&mut self, site: &Site<'_>) {
+        for (register, defect) in self.inherited(&site.regions) {
             self.lose(register, defect);
         }
-        for register in dialect::unreadable_saves(regions, cfm) {
+        for register in dialect::unreadable_saves(&site.regions, site.cfm) {
             self.lose(register, DIALECT);
         }
         for (fault, victims) in faults::WRONG_REGISTERS {
-            if self.damage.filters.applies(fault) {
-                victims(regions)
-                    .into_iter()
-                    .for_each(|register| self.lose(register, fault));
+            for register in victims(site) {
+                self.lose(register, fault);
             }
         }
-        for (fault, victims) in faults::WRONG_NATS {
-            for register in victims(regions) {
-                self.damage.distrust(Query::Nat(register), fault);
-            }
+        for register in faults::spilled_without_priunat(&site.regions) {
+            self.damage.distrust(Query::Nat(register), faults::LOST_NAT);
         }
     }
 
     /// The registers that are found by way of one that is already wrong.
     fn inherited(&mut self, regions: &Regions<'_>) -> Vec<(Reg, Defect)> {
         let mut heirs = Vec::new();
-        for (register, place) in regions.in_force().flat_map(Span::saves) {
-            if let Some(home) = faults::home(place) {
-                let defect = self.damage.defect_of(Query::Value(home));
-                heirs.extend(defect.map(|defect| (register, defect)));
-                if let Some(defect) = self.damage.defect_of(Query::Nat(home)) {
-                    self.damage.distrust(Query::Nat(register), defect);
-                }
+        for (register, home) in homes(regions) {
+            let defect = self.damage.defect_of(Query::Value(home));
+            heirs.extend(defect.map(|defect| (register, defect)));
+            // Neither ABI says what a copy in a floating-point register does to a NaT bit.
+            let nat_defect = self.damage.defect_of(Query::Nat(home));
+            if let Some(defect) = nat_defect.or(home.is_float().then_some(DIALECT)) {
+                self.damage.distrust(Query::Nat(register), defect);
             }
         }
         if let Some(defect) = self.damage.defect_of(Query::Value(Reg::PREDS)) {

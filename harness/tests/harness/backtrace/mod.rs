@@ -197,7 +197,8 @@ fn a_core_that_is_cut_short_gives_what_it_holds() {
     let frames = &ended.json()["frames"];
     assert_eq!(functions(frames), "work main _start");
     assert!(frames[1]["registers"]["ar.lc"].is_null() && frames[1]["registers"]["r4"] == "0x1");
-    stops(&sandbox, &core[..0x2000], "work", "the core is cut short");
+    let before_stacks = &core[..core.len() - 2 * STACK_SIZE as usize];
+    stops(&sandbox, before_stacks, "work", "the core is cut short");
     walk(&sandbox, &core[..0x300], "").refuses("no thread's registers: the core is cut short");
     walk(&sandbox, &core[..0x50], "").refuses("program headers are damaged or cut short");
 }

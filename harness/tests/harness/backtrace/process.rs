@@ -12,7 +12,7 @@ const EXECUTABLE: u64 = 0x4000 << 48;
 const LIBRARY: u64 = 0x2000_0000_0004_0000;
 const GATE: u64 = 0xa000 << 48;
 /// The bytes of each backing store and each memory stack.
-const STACK_SIZE: u64 = 0x10_0000;
+pub const STACK_SIZE: u64 = 0x10_0000;
 
 /// Each ordinary function has five locals and two outputs.
 pub const CFM: u64 = 7 | 5 << 7;

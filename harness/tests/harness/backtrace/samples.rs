@@ -11,10 +11,9 @@ use crate::support::{Ended, Sandbox, outside};
 const PRESERVED_PREDICATES: u128 = !0xffc1;
 
 /// A field of a true frame, as the report has it.
-fn field(frame: &Value, key: &str) -> String {
+fn field(frame: &Value, key: &str) -> u128 {
     let registers = &frame["registers"];
-    let value = match key {
-        "func" => return frame["function"].as_str().unwrap().into(),
+    match key {
         "ip" | "sp" | "bsp" | "cfm" | "offset" => number(&frame[key]),
         "lc" | "unat" => number(&registers[format!("ar.{key}")]),
         "pr" => number(&registers["preds"]) & PRESERVED_PREDICATES,
@@ -24,8 +23,7 @@ fn field(frame: &Value, key: &str) -> String {
             marked.map(|n| 1 << n).sum()
         }
         _ => number(&registers[key]),
-    };
-    format!("{value:#x}")
+    }
 }
 
 fn check(sandbox: &Sandbox, core: &Path) {
@@ -40,11 +38,11 @@ fn check(sandbox: &Sandbox, core: &Path) {
     for (index, (frame, line)) in frames.iter().zip(truth).enumerate() {
         for pair in line.split(' ').skip(1) {
             let (key, value) = pair.split_once('=').unwrap();
-            assert_eq!(
-                field(frame, key),
-                value,
-                "{key} of frame {index} of {core:?}"
-            );
+            let is_true = match key {
+                "func" => frame["function"] == value,
+                _ => field(frame, key) == number(&value.into()),
+            };
+            assert!(is_true, "{core:?}: frame {index} has {pair}, not {frame:#}");
         }
     }
 }

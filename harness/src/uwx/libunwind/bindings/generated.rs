@@ -348,3 +348,15 @@ impl Functions {
         unsafe { (self._Uia64_get_save_loc)(arg1, arg2, arg3) }
     }
 }
+
+impl Functions {
+    pub const NAMES: &[&str] = &[
+        "_Uia64_create_addr_space",
+        "_Uia64_destroy_addr_space",
+        "_Uia64_init_remote",
+        "_Uia64_step",
+        "_Uia64_get_reg",
+        "_Uia64_get_fpreg",
+        "_Uia64_get_save_loc",
+    ];
+}
