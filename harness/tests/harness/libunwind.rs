@@ -45,7 +45,7 @@ fn a_campaign_compares_most_stops_and_finds_nothing() {
     };
     let ended = sandbox.lockstep("fuzz uwx --oracle libunwind.so --seed 1 --cases 400 --json");
     let report = ended.exits(0).json();
-    assert!(compared(&report) > 0.7, "{report:#}");
+    assert!(compared(&report) > 0.5, "{report:#}");
 }
 
 #[test]

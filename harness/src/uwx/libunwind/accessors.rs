@@ -13,7 +13,7 @@ use crate::uwx::language::Reg;
 use crate::uwx::target::Context;
 
 /// More bytes than the registers of any frame take up in the backing store.
-const FRAME_ROOM: u64 = 0x1000;
+pub const FRAME_ROOM: u64 = 0x1000;
 
 /// The callbacks.
 pub const ACCESSORS: unw_accessors_t = unw_accessors_t {

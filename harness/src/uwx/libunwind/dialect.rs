@@ -2,6 +2,7 @@
 
 use lockstep_uwx::add_to_bsp;
 
+use super::accessors::FRAME_ROOM;
 use super::registers;
 use crate::Transcript;
 use crate::uwx::Uwx;
@@ -51,13 +52,19 @@ pub fn is_undefined(register: Reg, cfm: u64) -> bool {
     rotates(register, cfm) && cfm >> 18 & 127 >= rotating(cfm)
 }
 
+/// Whether libunwind can address a frame's stacks. Its addresses are aligned, and never null.
+pub fn can_address(frame: Context) -> bool {
+    let is_near_null = frame.bsp.wrapping_add(FRAME_ROOM) < 2 * FRAME_ROOM;
+    (frame.sp | frame.bsp).is_multiple_of(8) && !is_near_null
+}
+
 /// Whether both ABIs promise the same about a step from `old` to `new`.
 pub fn can_step(old: Context, new: Context) -> bool {
     // libunwind refuses a slot that no bundle has, and a frame that is its own caller.
     let is_refused = new.ip & 0xc != 0 || (old.ip, old.sp, old.bsp) == (new.ip, new.sp, new.bsp);
     // It follows a switch of backing stores by itself. libuwx leaves that to its client.
     let switches = new.bsp != add_to_bsp(old.bsp, -((new.cfm >> 7 & 127) as i32));
-    !is_refused && !switches
+    !is_refused && !switches && can_address(new)
 }
 
 /// The registers that are saved where the two ABIs read different things.

@@ -40,8 +40,10 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
             rehearsal.session.call(&call, &mut drop);
             has_started |= matches!(call, Call::InitContext { .. });
         }
-        let is_refused = statement.is_stop() && !has_started;
-        rehearsal.damage.spoil_if(is_refused, DIALECT);
+        if statement.is_stop() {
+            let has_frame = has_started && dialect::can_address(rehearsal.context());
+            rehearsal.damage.spoil_if(!has_frame, DIALECT);
+        }
     }
     rehearsal.session.finish(&mut drop);
     edits
@@ -69,11 +71,13 @@ impl<'a> Trim<'a> for Rehearsal<'a> {
                 big_endian: self.session.client(|client| client.target.big_endian),
             });
         }
+        self.check_addresses(Reg::MARKERS.into_iter());
         let status = self.session.step(&mut drop);
         match status {
             Status::OK => {
                 let can_step = dialect::can_step(old, self.context());
                 self.damage.spoil_if(!can_step, DIALECT);
+                self.check_addresses(Show::PRESERVED.registers(0));
             }
             Status::BOTTOM | Status::IPNOTFOUND => {}
             Status::BADUDESC | Status::UNDEFLABEL | Status::PROLOG_UF | Status::BADREGID => {
@@ -112,6 +116,13 @@ impl Rehearsal<'_> {
             value.ok().unwrap_or_default().0[0]
         });
         Context { ip, sp, bsp, cfm }
+    }
+
+    /// Gives up on a frame that has one of the registers at the null address.
+    fn check_addresses(&mut self, mut registers: impl Iterator<Item = Reg>) {
+        let null = Outcome::Ok(Location::stack(0));
+        let is_null = registers.any(|id| self.session.location(id, &mut drop) == null);
+        self.damage.spoil_if(is_null, DIALECT);
     }
 
     /// Notes what libunwind would get wrong in a step from a frame.
