@@ -84,7 +84,8 @@ fn a_campaign_finds_a_planted_fault() {
     sandbox.write("planted.c", source);
     let mut cc = sandbox.command("cc", "-D_GNU_SOURCE -shared -fPIC planted.c -o planted.so");
     Ended::of(cc.arg("-Wl,--no-as-needed").arg(library)).exits(0);
-    let ended = sandbox.lockstep("fuzz uwx --oracle planted.so --seed 1 --cases 40");
+    let ended =
+        sandbox.lockstep("fuzz uwx --oracle planted.so --seed 1 --cases 40 --shrink-seconds 1");
     ended.exits(1).prints("ar.lc = ");
 }
 
