@@ -62,7 +62,7 @@ impl<'a> Modules<'a> {
         let bias = entry.map_or(0, |entry| entry.wrapping_sub(header.e_entry(LE)));
         let base = image.linked_at.wrapping_add(bias);
         // No page is smaller than 4 KiB.
-        let may_move = header.e_type(LE) == elf::ET_DYN && bias % 4096 == 0;
+        let may_move = header.e_type(LE) == elf::ET_DYN && bias.is_multiple_of(4096);
         ensure!(
             (bias == 0 || may_move) && image.agrees_with(core, base),
             "the core is of another program, or of another build"
