@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use lockstep_uwx::Place;
 use lockstep_uwx::record::{BodyRecord, Move, PrologueRecord, Record};
+use lockstep_uwx::{Place, Register};
 
 use super::dialect;
 use crate::uwx::filter::Defect;
@@ -180,7 +180,8 @@ fn marked_with_moves(regions: &Regions<'_>) -> Vec<Reg> {
     registers
 }
 
-/// The registers that several records of a region place. One in the spill area shifts the rest.
+/// The registers that several records of a region place. One in the spill area shifts the rest
+/// there, and so does one that takes the next free register.
 fn described_twice(span: &Span<'_>) -> Vec<Reg> {
     let (mut placed, mut spilled, mut masks) = (Vec::new(), Vec::new(), Vec::new());
     for item in span.items.iter().filter(|it| as_move(&it.record).is_none()) {
@@ -201,6 +202,12 @@ fn described_twice(span: &Span<'_>) -> Vec<Reg> {
     if masks_repeat || twice.iter().any(|register| spilled.contains(register)) {
         twice.append(&mut spilled);
     }
+    if homeless(span).any(|register| twice.contains(&register)) {
+        twice.extend(homeless(span));
+    }
+    let has_fixed_frame = (span.saves()).any(|(_, place)| matches!(place, Some(Place::SpPlus(_))));
+    let times_psp = |record| matches!(record, PrologueRecord::Time(Register::PSP, _));
+    twice.extend((has_fixed_frame && span.prologue().any(times_psp)).then_some(Reg::PSP));
     twice
 }
 
