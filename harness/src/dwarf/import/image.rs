@@ -181,6 +181,10 @@ impl<'a> Image<'a> {
                 MAX_BINARY_BYTES >> 30
             );
             let data = packed.decompress().with_context(unreadable)?;
+            if name == ".debug_info" && data.iter().all(|&byte| byte == 0) {
+                omit(omissions, "sections of entries that hold only zeros", 1);
+                continue;
+            }
             let whole = self.sections.entry(name).or_default();
             let start = whole.len() as u64;
             if start == 0 {

@@ -1,6 +1,8 @@
 //! The line table.
 
-use gimli::{AttributeValue, ColumnType, LineInstruction, LineProgramHeader, LineRow, SectionId};
+use gimli::{
+    AttributeValue, ColumnType, LineInstruction, LineProgramHeader, LineRow, Reader, SectionId,
+};
 
 use super::{Script, Unit};
 use crate::dwarf::meaning::{Address, Slice};
@@ -13,6 +15,19 @@ pub fn file_number(unit: Unit<'_, '_>, index: u64) -> u64 {
         .as_ref()
         .is_some_and(|program| program.header().version() >= 5);
     index.wrapping_add(from_0.into())
+}
+
+/// Where each table of `.debug_line` starts, as far as their lengths make sense.
+pub fn table_offsets(section: Slice<'_>) -> impl Iterator<Item = usize> {
+    let mut rest = section;
+    std::iter::from_fn(move || {
+        let offset = rest.offset_from(section);
+        let (length, _) = rest.read_initial_length().ok()?;
+        rest.skip(length)
+            .ok()
+            .filter(|()| length > 0)
+            .and(Some(offset))
+    })
 }
 
 impl Script<'_> {

@@ -71,6 +71,13 @@ pub fn import(file: &[u8], save: Save<'_>) -> anyhow::Result<Omissions> {
         tables::NAMELESS,
         names.values().map(Vec::len).sum(),
     );
+    let tables = lines::table_offsets(image.slice(".debug_line"));
+    let orphans = tables.filter(|&offset| !shared.taken.contains(&(SectionId::DebugLine, offset)));
+    omit(
+        &mut shared.omissions,
+        "line tables of no compilation unit",
+        orphans.count(),
+    );
     Ok(shared.omissions)
 }
 
