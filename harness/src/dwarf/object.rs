@@ -115,7 +115,10 @@ fn define_symbols(
             }
             | Fact::EndSequence(address) => (address, 0),
             Fact::Row(row) => (row.address, 1),
-            Fact::Fde { range, .. } | Fact::Range(range) => (range.start, range.length),
+            // A range that ends at another symbol says nothing of the size of the first.
+            Fact::Fde { range, .. } | Fact::Range(range) => {
+                (range.start, range.between.map_or(range.length, |_| 0))
+            }
             _ => continue,
         };
         let extent = extents.entry(address.symbol).or_insert(0);

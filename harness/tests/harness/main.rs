@@ -5,6 +5,8 @@ mod backtrace;
 mod bindings;
 mod campaigns;
 mod corpus;
+mod dwarf_judge;
+mod dwarf_objects;
 mod dwarf_reproducers;
 mod dwarf_scenarios;
 mod gate;

@@ -7,16 +7,8 @@ use lockstep::pairing::Settings;
 use lockstep::text::{self, Scope};
 use lockstep::{Api, ApiName, Scenario, Transcript, with_api};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
-fn config(cases: u32) -> Config {
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
+use crate::support::config;
 
 fn case<A: Api>(number: u64) -> Scenario<A> {
     generate(0, number, Focus::Everything).unwrap()

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lockstep::ApiName;
+use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 /// The root of the repository.
@@ -27,6 +28,16 @@ pub fn our_library(api: ApiName) -> PathBuf {
     std::env::current_exe()
         .unwrap()
         .with_file_name(format!("lib{api}.so"))
+}
+
+/// So many cases of a property, the same in every run.
+pub fn config(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// How a program ended.

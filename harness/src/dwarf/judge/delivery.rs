@@ -35,14 +35,9 @@ impl<'a> Delivery<'a> {
     /// Judges a call whose arguments are all there.
     pub fn judge(&mut self, call: &Call, events: &mut Events<'_>) -> Finding {
         match call {
-            Call::Transform {
-                read,
-                symbols,
-                reenter,
-                ..
-            } => {
+            Call::Transform { read, reenter, .. } => {
                 if self.outcome.is_none() {
-                    self.outcome = Some(self.callbacks(symbols, *reenter, events)?);
+                    self.outcome = Some(self.callbacks(*reenter, events)?);
                 }
                 self.transform(*read, events)
             }
@@ -68,7 +63,6 @@ impl<'a> Delivery<'a> {
     /// Judges the callbacks of the first transform, and decides how that must end.
     fn callbacks(
         &self,
-        symbols: &[Option<u64>],
         reenter: bool,
         events: &mut Events<'_>,
     ) -> Finding<Result<(), Vec<Refusal>>> {
@@ -89,10 +83,10 @@ impl<'a> Delivery<'a> {
         }
         let must_fail = !possible.is_empty();
         // A symbol that is too wide matters only if it is used, and then the sections show it.
-        if symbols
+        let Output { target, pieces, .. } = self.output;
+        if pieces
             .iter()
-            .flatten()
-            .any(|&symbol| !self.output.target.holds_symbol(symbol))
+            .any(|piece| !target.holds_symbol(piece.symbol))
         {
             possible.push(SYMBOL_TOO_WIDE);
         }
