@@ -1,5 +1,6 @@
 //! `.debug_frame` and `.eh_frame`.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Context;
@@ -113,7 +114,7 @@ impl Script<'_> {
             };
             let place = || format!("cannot read the FDE at {:#x}", fde.offset());
             let key = (eh, cie.offset());
-            if !cies.contains_key(&key) {
+            if let Entry::Vacant(slot) = cies.entry(key) {
                 let initial = self
                     .instructions(initial, cie.data_alignment_factor())
                     .with_context(place)?;
@@ -121,7 +122,7 @@ impl Script<'_> {
                     .and_then(|initial| self.cie(cie, &initial))
                     .map(|()| cie_count);
                 cie_count += u64::from(number.is_ok());
-                cies.insert(key, number);
+                slot.insert(number);
             }
             let own = self
                 .instructions(own, cie.data_alignment_factor())
