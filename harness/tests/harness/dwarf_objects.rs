@@ -324,9 +324,10 @@ fn a_length_between_two_symbols_is_worked_out() {
         );
     export(&sandbox, &text.parse().unwrap());
     assert!(run(&sandbox, "nm exported.o").contains("20 W symbol_3"));
-    let ranges = run(&sandbox, "llvm-dwarfdump --debug-aranges exported.o");
+    run(&sandbox, "ld exported.o -e 0 -Ttext=0x1000 -o linked");
+    let ranges = run(&sandbox, "llvm-dwarfdump --debug-aranges linked");
     assert!(
-        ranges.contains("[0x0000000000000004, 0x0000000000000021)"),
+        ranges.contains("[0x0000000000001004, 0x0000000000001021)"),
         "{ranges}"
     );
 }
