@@ -1,14 +1,6 @@
 //! What one library gave for each scenario of a corpus, kept for where the library is absent.
 //!
-//! ```text
-//! lockstep-recording API 1
-//! library "FILE NAME" "SHA-256 OF THE FILE" [dialect="NAME"]
-//! known "NAME"                    # each divergence that applied
-//! scenario "NAME" "DIGEST"        # of the filtered scenario, as printed
-//! 0 EVENT                         # an event of the statement with this index
-//! 1-9 EVENT                       # the only event of each of these statements
-//! died 10 hang=false "REPORT"
-//! ```
+//! `docs/scenarios.md` gives the format.
 
 use std::collections::HashMap;
 use std::ffi::CString;
