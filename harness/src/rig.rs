@@ -13,6 +13,7 @@ use crate::difference::Difference;
 use crate::failure::{Failure, Fault};
 use crate::filter::Filters;
 use crate::recording::Recording;
+use crate::transcript::Cause;
 use crate::worker::{Program, Run, SHORT_LIMIT, Worker};
 use crate::{Api, ApiName, Implementation, Scenario, Transcript};
 
@@ -65,6 +66,8 @@ pub enum Care {
     Quick,
     /// In fresh workers, under the short limit.
     Alone,
+    /// In fresh workers, under ten times that.
+    Patient,
     /// In fresh workers, under the full limit.
     Confirm,
 }
@@ -76,6 +79,8 @@ pub struct Screening {
     pub verdict: Option<Verdict>,
     /// Whether the sides seem to differ.
     pub differs: bool,
+    /// Whether a side ran out of time, which may only mean that the scenario is long.
+    pub was_slow: bool,
     /// Whether a filter changed the scenario or corrected its transcript.
     pub filtered: bool,
     /// How often the oracle took each of its edges, if it counts that.
@@ -228,6 +233,7 @@ impl<A: Api> Rig<A> {
             screenings.push(Screening {
                 verdict: None,
                 differs: false,
+                was_slow: false,
                 filtered,
                 counts: Vec::new(),
             });
@@ -253,6 +259,7 @@ impl<A: Api> Rig<A> {
                 _ => tally.judged += 1,
             }
             screening.verdict = Some(verdict);
+            screening.was_slow = run.cause_of_death() == Some(Cause::Hang);
         }
 
         let actual = match &mut self.actual {
@@ -280,10 +287,9 @@ impl<A: Api> Rig<A> {
                 .or_else(|| rest.next());
             let expected = expected.expect("each case has been run");
             // In a batch, a worker's death leaves no transcript to compare.
-            let died = expected
-                .cause_of_death()
-                .or(actual.cause_of_death())
-                .is_some();
+            let deaths = [expected, &actual].map(Run::cause_of_death);
+            let died = deaths != [None; 2];
+            screening.was_slow |= deaths.contains(&Some(Cause::Hang));
             let catches = filters.total();
             screening.differs = died
                 || self
@@ -366,6 +372,7 @@ impl<A: Api> Rig<A> {
     fn limit(&self, care: Care) -> Duration {
         match care {
             Care::Quick | Care::Alone => SHORT_LIMIT.min(self.timeout),
+            Care::Patient => (10 * SHORT_LIMIT).min(self.timeout),
             Care::Confirm => self.timeout,
         }
     }

@@ -1,5 +1,7 @@
 /* A wrapper round a reference that has one fault: the one that -DFAULT='"name"' names. */
 
+#pragma once
+
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>

@@ -46,7 +46,7 @@ pub struct Searcher<'a, A: Api> {
     pub rig: Rig<A>,
     pairing: &'a Pairing,
     seed: u64,
-    /// Set once a hang has lasted for the full limit. After that the short limit is believed.
+    /// Set once a hang has outlasted some patience. After that the short limit is believed.
     trusts_hangs: &'a AtomicBool,
 }
 
@@ -125,7 +125,7 @@ impl<'a, A: Api> Searcher<'a, A> {
             }
             match self.investigate(&scenario, convicted, found, &mut batch.suspects)? {
                 true => failures += 1,
-                false => tally.unrepeated += 1,
+                false => tally.unrepeated += u64::from(!screening.was_slow),
             }
         }
         batch.counts = Some((tally, failures));
@@ -189,7 +189,7 @@ impl<'a, A: Api> Searcher<'a, A> {
         if failure.as_ref().is_some_and(Failure::hangs)
             && !self.trusts_hangs.load(Ordering::Relaxed)
         {
-            failure = self.rig.examine(scenario, &test, Care::Confirm)?;
+            failure = self.rig.examine(scenario, &test, Care::Patient)?;
             self.trusts_hangs.fetch_or(
                 failure.as_ref().is_some_and(Failure::hangs),
                 Ordering::Relaxed,

@@ -1,8 +1,11 @@
 //! Which calls of a shrunk scenario are to blame, and which only set the stage for them.
 
-use super::{Call, Dwarf};
-use crate::blame::Blame;
+use std::collections::BTreeSet;
+
+use super::{Call, Dwarf, Event};
+use crate::blame::{Blame, Trigger};
 use crate::failure::Failure;
+use crate::text::Statement;
 
 /// The calls that other calls need have a lower rank.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +22,9 @@ enum Rank {
 fn rank(call: &Call) -> Rank {
     use Call::*;
     match call {
+        NewDie {
+            child, left, right, ..
+        } if child.or(*left).or(*right).is_some() => Rank::Content,
         Transform { .. }
         | GetSectionBytes { .. }
         | ExprIntoBlock { .. }
@@ -60,7 +66,51 @@ pub fn blame(failure: &Failure<Dwarf>, culprit: usize) -> Vec<Blame> {
         .map(|call| (culprit, call))
         .into_iter()
         .chain(others);
-    blamed
+    let mut blamed: Vec<_> = blamed
         .map(|(index, call)| Blame::statement(index, call))
-        .collect()
+        .collect();
+    if blamed.is_empty() {
+        blamed.extend(
+            calls
+                .get(culprit)
+                .map(|call| Blame::statement(culprit, call)),
+        );
+    }
+    let is_content = calls
+        .get(culprit)
+        .is_some_and(|call| rank(call) > Rank::Ground);
+    let trigger = Trigger::Statement(culprit);
+    blamed.extend(slip(failure, is_content).map(|cause| Blame { cause, trigger }));
+    blamed
+}
+
+/// A fault in what frames the content, such as a header or a relocation, shows with many calls but
+/// always as the same few wrong words. This names those words.
+fn slip(failure: &Failure<Dwarf>, is_content: bool) -> Option<String> {
+    const MAX_WORDS: usize = 4;
+    let [old, new] = failure
+        .events_from_difference()
+        .map(|events| Some(&events.first()?.1));
+    let (old, new) = old.zip(new)?;
+    let is_of_relocations = |section: i64| {
+        failure.expected.events.iter().any(|(_, event)| {
+            matches!(event, Event::Callback { name, index, .. }
+                if i64::from(*index) == section && name.to_bytes().starts_with(b".rel"))
+        })
+    };
+    match old {
+        Event::Section { index, .. } if !is_content || is_of_relocations(*index) => {}
+        Event::Callback { .. } | Event::Relocations { .. } | Event::RelocationCount { .. } => {}
+        _ => return None,
+    }
+    let texts = [old, new].map(Event::to_string);
+    let [right, wrong] = texts.each_ref().map(|text| text.split([' ', '[', ']']));
+    let pairs = right.zip(wrong).filter(|(right, wrong)| right != wrong);
+    let slips: BTreeSet<_> = pairs
+        .map(|(right, wrong)| format!("{wrong} for {right}"))
+        .collect();
+    let slips = Vec::from_iter(slips);
+    (1..=MAX_WORDS)
+        .contains(&slips.len())
+        .then(|| format!("{}: {}", old.keyword(), slips.join(", ")))
 }

@@ -5,10 +5,14 @@
 
 mod words;
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use self::words::Effort;
 use crate::failure::{Failure, Symptom};
+use crate::mutate::with_argument;
 use crate::rig::{Care, Rig, Test};
+use crate::text::{self, Role, Statement};
 use crate::{Api, Scenario};
 
 /// What a shrunk scenario must still do.
@@ -41,9 +45,7 @@ pub fn shrink<A: Api>(
     let stop = || stop() || Instant::now() > deadline;
     // Used workers are far quicker, but may fail only because of what they ran before.
     for care in [Care::Quick, Care::Alone] {
-        let mut fails =
-            |scenario: &Scenario<A>| Ok(attempt(scenario, care)?.map(|failure| failure.scenario));
-        let smallest = minimise(scenario, &mut fails, &stop)?;
+        let smallest = minimise(scenario, &mut |scenario| attempt(scenario, care), &stop)?;
         if let Some(failure) = attempt(&smallest, Care::Confirm)? {
             return Ok(Some(failure));
         }
@@ -51,69 +53,107 @@ pub fn shrink<A: Api>(
     attempt(scenario, Care::Confirm)
 }
 
-/// Gives a scenario as it ran if it failed, and nothing if it passed.
-type Fails<'a, A> = &'a mut dyn FnMut(&Scenario<A>) -> anyhow::Result<Option<Scenario<A>>>;
+/// Gives a scenario's failure, and nothing if it passed.
+type Fails<'a, A> = &'a mut dyn FnMut(&Scenario<A>) -> anyhow::Result<Option<Failure<A>>>;
 
 /// The smallest scenario that can be reached through scenarios that fail.
-pub fn minimise<A: Api>(
+fn minimise<A: Api>(
     scenario: &Scenario<A>,
     fails: Fails<'_, A>,
     stop: &dyn Fn() -> bool,
 ) -> anyhow::Result<Scenario<A>> {
-    let best = Scenario::new(scenario.statements().to_vec());
+    let Some(failure) = fails(scenario)? else {
+        return Ok(scenario.clone());
+    };
     let mut shrinker = Shrinker {
-        text: best.to_string(),
-        best,
+        text: failure.scenario.to_string(),
+        best: failure,
         fails,
         stop,
     };
-    loop {
+    shrinker.drop_the_end()?;
+    // A pass is taken only when the cheaper ones before it have nothing more to give.
+    let passes = [
+        Shrinker::drop_statements,
+        Shrinker::move_addresses,
+        Shrinker::simplify_words,
+    ];
+    'again: while !stop() {
         let before = shrinker.text.clone();
-        shrinker.drop_statements()?;
-        shrinker.simplify_words()?;
-        if shrinker.text == before || stop() {
-            // Reading it again numbers its handles and lines afresh.
-            return Ok(shrinker.text.parse()?);
+        for pass in passes {
+            pass(&mut shrinker)?;
+            if shrinker.text != before {
+                continue 'again;
+            }
         }
+        break;
     }
+    shrinker.observe_less()?;
+    // Reading it again numbers its handles and lines afresh.
+    Ok(shrinker.text.parse()?)
 }
 
 struct Shrinker<'a, A: Api> {
-    best: Scenario<A>,
-    /// `best` as printed.
+    best: Failure<A>,
+    /// Its scenario, as printed.
     text: String,
     fails: Fails<'a, A>,
     stop: &'a dyn Fn() -> bool,
 }
 
 impl<A: Api> Shrinker<'_, A> {
+    fn length(&self) -> usize {
+        self.best.scenario.statements().len()
+    }
+
+    fn drop(&mut self, run: Range<usize>) -> anyhow::Result<()> {
+        let mut candidate = self.best.scenario.clone();
+        candidate.retain(|index, _| !run.contains(&index));
+        self.consider(&candidate).map(drop)
+    }
+
+    /// Drops all that comes after the failure.
+    fn drop_the_end(&mut self) -> anyhow::Result<()> {
+        self.drop(self.best.statement() + 1..self.length())
+    }
+
     /// Drops runs of statements, from long runs to single ones, and each time from the end, where
     /// the least depends on them.
     fn drop_statements(&mut self) -> anyhow::Result<()> {
-        let mut length = self.best.statements().len().div_ceil(2);
+        let mut length = self.length().div_ceil(2);
         while length > 0 {
-            let mut end = self.best.statements().len();
+            let mut end = self.length();
             while end > 0 && !(self.stop)() {
-                let run = end.saturating_sub(length)..end;
-                let mut candidate = self.best.clone();
-                candidate.retain(|index, _| !run.contains(&index));
-                self.consider(&candidate)?;
-                end = run.start.min(self.best.statements().len());
+                let start = end.saturating_sub(length);
+                self.drop(start..end)?;
+                end = start.min(self.length());
             }
             length /= 2;
         }
         Ok(())
     }
 
-    fn simplify_words(&mut self) -> anyhow::Result<()> {
-        if let Ok(renumbered) = self.text.parse::<Scenario<A>>() {
-            (self.text, self.best) = (renumbered.to_string(), renumbered);
+    /// Addresses that must stay near each other can only get smaller together.
+    fn move_addresses(&mut self) -> anyhow::Result<()> {
+        for text in words::with_addresses_moved(&self.text.clone()) {
+            if (self.stop)() || self.consider_text(&text)? {
+                break;
+            }
         }
+        Ok(())
+    }
+
+    fn simplify_words(&mut self) -> anyhow::Result<()> {
+        // A candidate is read from text, which numbers its handles afresh.
+        self.text = self.text.parse::<Scenario<A>>()?.to_string();
         let mut index = 0;
-        while index < self.best.statements().len() && !(self.stop)() {
-            let mut word = 0;
-            while let Some(improved) = self.simplify_word(index, word)? {
-                word += usize::from(!improved);
+        while index < self.length() && !(self.stop)() {
+            let (mut word, mut effort) = (0, Effort::Glance);
+            while let Some(improved) = self.simplify_word(index, word, effort)? {
+                (word, effort) = match improved {
+                    true => (word, Effort::Search),
+                    false => (word + 1, Effort::Glance),
+                };
             }
             index += 1;
         }
@@ -121,47 +161,91 @@ impl<A: Api> Shrinker<'_, A> {
     }
 
     /// Whether one word of one statement could be made simpler. Nothing if there is no such word.
-    fn simplify_word(&mut self, statement: usize, word: usize) -> anyhow::Result<Option<bool>> {
+    fn simplify_word(
+        &mut self,
+        statement: usize,
+        word: usize,
+        effort: Effort,
+    ) -> anyhow::Result<Option<bool>> {
         let text = self.text.clone();
         let lines: Vec<_> = text.lines().collect();
         let (before, rest) = lines.split_at((statement + 1).min(lines.len()));
         let Some((line, after)) = rest.split_first() else {
             return Ok(None);
         };
-        let Some(simpler) = words::simpler_lines(line, word, before) else {
+        let Some(simpler) = words::simpler_lines(line, word, before, effort) else {
             return Ok(None);
         };
         for line in simpler {
             if (self.stop)() {
                 return Ok(None);
             }
-            let text = [before, &[&line], after].concat().join("\n");
-            if let Ok(candidate) = text.parse::<Scenario<A>>()
-                && self.is_smaller(&candidate, &candidate.to_string())
-                && self.consider(&candidate)?
-            {
+            if self.consider_text(&[before, &[&line], after].concat().join("\n"))? {
                 return Ok(Some(true));
             }
         }
         Ok(Some(false))
     }
 
+    /// Gives a small number to an argument whose default makes more happen, as a count of steps does.
+    fn observe_less(&mut self) -> anyhow::Result<()> {
+        const TRIED: u64 = 16;
+        let stop = self.stop;
+        for index in (0..self.length()).take_while(|_| !stop()) {
+            let mut defaults = Vec::new();
+            self.best.scenario.statements()[index].fields(&mut |field| {
+                let number = text::number::<u64>(&field.value.to_string());
+                if let (Role::Default, Ok(number @ ..=TRIED)) = (field.role, number) {
+                    defaults.push((field.name, number));
+                }
+            });
+            for (name, default) in defaults {
+                for value in (0..default).take_while(|_| !stop()) {
+                    let candidate =
+                        with_argument(&self.best.scenario, index, name, &value.to_string());
+                    if let Some(failure) = candidate
+                        .map(|candidate| (self.fails)(&candidate))
+                        .transpose()?
+                        .flatten()
+                        && failure.scenario.statements().len() == self.length()
+                    {
+                        if failure.expected.events.len() < self.best.expected.events.len() {
+                            (self.text, self.best) = (failure.scenario.to_string(), failure);
+                        }
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn consider_text(&mut self, text: &str) -> anyhow::Result<bool> {
+        match text.parse::<Scenario<A>>() {
+            Ok(candidate) if self.is_smaller(&candidate, &candidate.to_string()) => {
+                self.consider(&candidate)
+            }
+            _ => Ok(false),
+        }
+    }
+
     /// Keeps a candidate that fails and, as it ran, is smaller.
     fn consider(&mut self, candidate: &Scenario<A>) -> anyhow::Result<bool> {
-        let Some(ran) = (self.fails)(candidate)? else {
+        let Some(failure) = (self.fails)(candidate)? else {
             return Ok(false);
         };
-        let text = ran.to_string();
-        let smaller = self.is_smaller(&ran, &text);
+        let text = failure.scenario.to_string();
+        let smaller = self.is_smaller(&failure.scenario, &text);
         if smaller {
-            (self.best, self.text) = (ran, text);
+            (self.best, self.text) = (failure, text);
         }
         Ok(smaller)
     }
 
-    /// An order with no endless descent, so shrinking ends.
+    /// An order with no endless descent, so shrinking ends. A minus sign weighs as much as the
+    /// 64 bits that it stands for.
     fn is_smaller(&self, scenario: &Scenario<A>, text: &str) -> bool {
-        (scenario.statements().len(), text.len(), text)
-            < (self.best.statements().len(), self.text.len(), &self.text)
+        let weight = |text: &str| text.len() + "0xffffffffffffffff".len() * text.matches('-').count();
+        (scenario.statements().len(), weight(text), text) < (self.length(), weight(&self.text), &self.text)
     }
 }

@@ -1,18 +1,35 @@
 //! Simpler spellings of one word of a printed statement. Not all of them need parse.
 
+use std::collections::{BTreeSet, HashSet};
+
 use crate::text;
 
 /// How many of the earliest handles of a kind are tried in place of a later one.
 const HANDLES_TRIED: usize = 3;
 
+/// Numbers this close to each other may be a base and an address that goes with it.
+const NEAR: u64 = 1 << 28;
+
+/// How many numbers to try in place of one. Most cannot change at all, which a few tries show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    Glance,
+    Search,
+}
+
 type Candidates<'a> = Box<dyn Iterator<Item = String> + 'a>;
 
 /// The line with its `nth` word made simpler, the boldest change first. Nothing if there is no such
 /// word. `before` holds the lines above it.
-pub fn simpler_lines<'a>(line: &'a str, nth: usize, before: &'a [&str]) -> Option<Candidates<'a>> {
+pub fn simpler_lines<'a>(
+    line: &'a str,
+    nth: usize,
+    before: &'a [&str],
+    effort: Effort,
+) -> Option<Candidates<'a>> {
     let words = text::split(line).ok()?;
     let (name, value) = text::split_name(words.get(nth)?);
-    let values = simpler_values(value).chain(earlier_handles(value, before));
+    let values = simpler_values(value, effort).chain(earlier_handles(value, before));
     let named =
         values.map(move |value| name.map_or(value.clone(), |name| format!("{name}={value}")));
     let left_out = name.map(|_| String::new());
@@ -30,9 +47,9 @@ fn replace(words: &[&str], nth: usize, word: &str) -> String {
         .join(" ")
 }
 
-fn simpler_values(word: &str) -> Candidates<'_> {
+fn simpler_values(word: &str, effort: Effort) -> Candidates<'_> {
     if let Some(items) = text::items(word) {
-        return simpler_lists(items);
+        return simpler_lists(items, effort);
     }
     if let Some(string) = word
         .strip_prefix('"')
@@ -51,18 +68,18 @@ fn simpler_values(word: &str) -> Candidates<'_> {
         );
     }
     match text::number::<i128>(word) {
-        Ok(number) => Box::new(smaller_numbers(number).map(|number| number.to_string())),
+        Ok(number) => Box::new(smaller_numbers(number, effort).map(|number| number.to_string())),
         Err(_) => Box::new(std::iter::empty()),
     }
 }
 
-fn simpler_lists(items: Vec<&str>) -> Candidates<'_> {
+fn simpler_lists(items: Vec<&str>, effort: Effort) -> Candidates<'_> {
     let all = items.clone();
     let cuts =
         runs(items.len()).map(move |run| [&all[..run.start], &all[run.end..]].concat().join(" "));
     let changes = (0..items.len()).flat_map(move |nth| {
         let items = items.clone();
-        let simpler = std::iter::once("00".to_owned()).chain(simpler_values(items[nth]));
+        let simpler = std::iter::once("00".to_owned()).chain(simpler_values(items[nth], effort));
         simpler.map(move |item| replace(&items, nth, &item))
     });
     Box::new(cuts.chain(changes).map(|items| format!("[{items}]")))
@@ -82,26 +99,62 @@ fn runs(total: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
 
 /// Zero and the powers of two, where encodings have their edges; then the number with one bit
 /// less; then a binary search for a threshold.
-fn smaller_numbers(number: i128) -> impl Iterator<Item = i128> {
+fn smaller_numbers(number: i128, effort: Effort) -> impl Iterator<Item = i128> {
     let (sign, magnitude) = (number.signum(), number.abs());
     let powers = (0..64)
         .map(|bit| 1 << bit)
-        .take_while(move |&power| power <= magnitude);
-    let cleared = powers
+        .take_while(|&power| power <= magnitude);
+    let bits: Vec<i128> = powers
         .clone()
-        .filter(move |power| magnitude & power != 0)
-        .map(move |power| magnitude - power);
-    let steps = (1..64)
-        .map(move |shift| magnitude >> shift)
-        .take_while(|&step| step > 0);
-    let magnitudes = powers
-        .chain(cleared)
-        .chain(steps.map(move |step| magnitude - step));
-    let smaller = magnitudes.map(move |magnitude| sign * magnitude);
+        .filter(|power| magnitude & power != 0)
+        .collect();
+    let magnitudes: Vec<_> = match effort {
+        Effort::Glance => {
+            let ends = bits.last().into_iter().chain(bits.first());
+            let parts = ends.flat_map(|&bit| [bit, magnitude - bit]);
+            parts
+                .chain([magnitude & 0xff, magnitude / 2, magnitude - 1])
+                .collect()
+        }
+        Effort::Search => {
+            let steps = (1..64)
+                .map(|shift| magnitude >> shift)
+                .take_while(|&step| step > 0);
+            let less = bits.into_iter().chain(steps).map(|less| magnitude - less);
+            powers.chain(less).collect()
+        }
+    };
+    let mut tried = HashSet::from([number]);
+    let smaller = magnitudes
+        .into_iter()
+        .map(move |magnitude| sign * magnitude);
+    let as_unsigned = (number < 0).then_some(i64::MAX.into());
     [0, 1, magnitude]
         .into_iter()
-        .chain(smaller)
-        .filter(move |&other| other != number)
+        .chain(as_unsigned)
+.chain(smaller)
+        .filter(move |&other| tried.insert(other))
+}
+
+/// A printed scenario with one large number taken off each that is at or just above it.
+pub fn with_addresses_moved(scenario: &str) -> impl Iterator<Item = String> {
+    const BASES_TRIED: usize = 16;
+    let pieces = || {
+        scenario
+            .split_inclusive([' ', '\n', '=', '[', ']'])
+            .map(|piece| piece.split_at(piece.len() - 1))
+    };
+    let numbers = pieces().filter_map(|(word, _)| text::number::<u64>(word).ok());
+    let bases: BTreeSet<_> = numbers.filter(|&number| number >= NEAR).collect();
+    bases.into_iter().take(BASES_TRIED).map(move |base| {
+        let moved = pieces().map(|(word, end)| {
+            match text::number::<u64>(word).map(|number| number.wrapping_sub(base)) {
+                Ok(offset @ ..NEAR) => format!("{offset}{end}"),
+                _ => format!("{word}{end}"),
+            }
+        });
+        moved.collect()
+    })
 }
 
 /// The first handles of the same kind, so that what made this one can go.

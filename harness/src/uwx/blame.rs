@@ -39,6 +39,10 @@ pub fn blame(failure: &Failure<Uwx>, culprit: usize) -> Vec<Blame> {
     match [expected, actual].map(|events| events.first().map(|(_, event)| event)) {
         _ if !blamed.is_empty() => blamed,
         [_, Some(Event::Broke { breach })] => by_name(&breach.to_string()),
+        [
+            Some(Event::Asked { ip: old, .. }),
+            Some(Event::Asked { ip: new, .. }),
+        ] if old != new => by_name("ip"),
         [Some(Event::Asked { .. }), _] | [_, Some(Event::Asked { .. })] => by_name("lookup"),
         [Some(Event::Stepped { .. }), _] => by_name("step"),
         [Some(Event::Symbol { .. }), _] if reads_frames => vec![blame_query(Query::Symbol)],

@@ -1,6 +1,6 @@
 //! Holds the committed bindings to what bindgen makes of our headers and of Debian's libdwarf.
 //!
-//! After a change to a header, run this with `LOCKSTEP_UPDATE_BINDINGS=1`.
+//! After a change to a header, run this with `LOCKSTEP_UPDATE=1`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -68,13 +68,7 @@ fn generate(header: &Path) -> String {
 
 fn assert_current(folder: &str, fresh: &str) {
     let committed = format!("{ROOT}/src/{folder}/bindings/generated.rs");
-    if std::env::var_os("LOCKSTEP_UPDATE_BINDINGS").is_some() {
-        std::fs::write(&committed, fresh).unwrap();
-    }
-    assert!(
-        std::fs::read_to_string(&committed).unwrap() == fresh,
-        "the header of {folder} has changed: run this test with LOCKSTEP_UPDATE_BINDINGS=1"
-    );
+    crate::support::assert_current(committed.as_ref(), fresh);
 }
 
 #[test]

@@ -8,16 +8,9 @@ use serde_json::Value;
 
 use crate::support::{Ended, Sandbox, our_library};
 
-/// A producer that cuts constants to 32 bits.
-const TRUNCATED: &str = "
-    Dwarf_P_Attribute dwarf_add_AT_unsigned_const(Dwarf_P_Debug dbg, Dwarf_P_Die die,
-            Dwarf_Half attr, Dwarf_Unsigned value, Dwarf_Error *err) {
-        return REAL(dwarf_add_AT_unsigned_const)(dbg, die, attr, (unsigned)value, err);
-    }";
-
 fn with_faulty_producer() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.plant("bad.so", Dwarf, TRUNCATED);
+    sandbox.plant_named("bad.so", Dwarf, "constant_cut_to_32_bits");
     sandbox
 }
 
@@ -116,4 +109,40 @@ fn a_kill_loses_no_finding_and_a_folder_takes_one_campaign() {
         .exits(1)
         .json();
     assert_eq!(findings(&resumed).len(), 1);
+}
+
+#[test]
+fn a_fault_that_shows_in_many_places_is_one_finding() {
+    for (api, fault, cases) in [
+        (Dwarf, "wide_relocation_called_narrow", 100),
+        (Dwarf, "left_sibling_taken_for_right", 300),
+        (ApiName::Uwx, "slot_2_taken_for_slot_1", 16),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.plant_named("bad.so", api, fault);
+        let summary = sandbox
+            .lockstep(&format!(
+                "fuzz {api} --oracle bad.so --cases {cases} --seed 1 --json"
+            ))
+            .exits(1)
+            .json();
+        assert!(summary["failures"].as_u64() > Some(3));
+        assert_eq!(findings(&summary).len(), 1, "{summary:#}");
+    }
+}
+
+#[test]
+fn two_faults_are_two_findings() {
+    let sandbox = Sandbox::new();
+    let both = "#undef PLANTED
+        #define PLANTED(name) !!strstr(\" constant_cut_to_32_bits range_length_cut_to_32_bits \", \" \" #name \" \")
+        #include \"dwarf.c\"";
+    sandbox.plant("bad.so", Dwarf, both);
+    let ended = sandbox
+        .lockstep("fuzz dwarf --oracle bad.so --cases 1000 --seed 1")
+        .exits(1);
+    ended
+        .prints("/add_arange/")
+        .prints("/add_AT_unsigned_const/")
+        .prints("2 findings");
 }

@@ -53,7 +53,10 @@ fn the_table_of_faults_is_current() {
             (None, ApiName::Uwx) => "libuwx".into(),
             (Some(dialect), _) => format!("The `{dialect}` dialect of the {api} API"),
         };
-        page += &format!("\n## {library} ({})\n\n| Name | Fault | Evidence |\n|---|---|---|\n", rows.len());
+        page += &format!(
+            "\n## {library} ({})\n\n| Name | Fault | Evidence |\n|---|---|---|\n",
+            rows.len()
+        );
         page += &rows.concat();
     }
     assert_current(&repository().join("docs/faults.md"), &page);

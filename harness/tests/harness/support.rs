@@ -142,28 +142,53 @@ impl Sandbox {
     /// Builds a library that is our reference but for the functions in `source`, which reach the
     /// ones that they replace as `REAL(name)`.
     pub fn plant(&self, name: &str, api: ApiName, source: &str) {
+        self.plant_with("cc", name, api, source);
+    }
+
+    /// Builds a library with one of the faults of the detection benchmark.
+    pub fn plant_named(&self, name: &str, api: ApiName, fault: &str) {
+        self.plant(
+            name,
+            api,
+            &format!("#define FAULT \"{fault}\"\n#include \"{api}.c\""),
+        );
+    }
+
+    /// Plants with a compiler and its flags.
+    pub fn plant_with(&self, compiler: &str, name: &str, api: ApiName, source: &str) {
         let header = match api {
             ApiName::Dwarf => "libdwarf.h",
             ApiName::Uwx => "uwx.h",
         };
-        let includes = ["dlfcn.h", "stdio.h", "stdlib.h", "unistd.h", header]
-            .map(|name| format!("#include <{name}>\n"));
-        let real = "#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))";
-        self.write(
-            "planted.c",
-            format!("{}{real}\n{source}\n", includes.concat()),
+        let includes =
+            ["stdio.h", "unistd.h", "planted.h", header].map(|name| format!("#include <{name}>\n"));
+        self.write("planted.c", format!("{}{source}\n", includes.concat()));
+        let arguments = format!(
+            "{compiler} -D_GNU_SOURCE -shared -fPIC -Wl,--no-as-needed planted.c -o {name}"
         );
-        let arguments =
-            format!("-D_GNU_SOURCE -shared -fPIC -Wl,--no-as-needed planted.c -o {name}");
-        let mut cc = self.command("cc", &arguments);
-        let library = our_library(api);
-        cc.arg("-I")
-            .arg(repository().join(format!("reference/{api}-c/include")));
+        let (program, arguments) = arguments.split_once(' ').unwrap();
+        let (mut cc, library) = (self.command(program, arguments), our_library(api));
+        for folder in ["harness/include", "harness/benches/detection"] {
+            cc.arg("-I").arg(repository().join(folder));
+        }
         cc.arg(&library)
             .args(["-Xlinker", "-rpath", "-Xlinker"])
             .arg(library.parent().unwrap());
         Ended::of(&mut cc).exits(0);
     }
+}
+
+/// Holds a committed file to what it is made from.
+pub fn assert_current(committed: &Path, fresh: &str) {
+    if std::env::var_os("LOCKSTEP_UPDATE").is_some() {
+        fs::write(committed, fresh).unwrap();
+    }
+    let is_current = fs::read_to_string(committed).is_ok_and(|text| text == fresh);
+    assert!(
+        is_current,
+        "{} is out of date: run this test with LOCKSTEP_UPDATE=1",
+        committed.display()
+    );
 }
 
 /// A producer that gets one constant wrong: 256 comes out as 257.

@@ -1,4 +1,4 @@
-//! Holds `dwarf.h` to gimli's constants. To write it again, run this with `LOCKSTEP_UPDATE_BINDINGS=1`.
+//! Holds `dwarf.h` to gimli's constants. To write it again, run this with `LOCKSTEP_UPDATE=1`.
 
 use std::fmt::Write;
 use std::{env, fs};
@@ -69,11 +69,11 @@ fn the_header_of_constants_is_current() {
     header += "\n#endif /* LOCKSTEP_DWARF_H */\n";
 
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/include/dwarf.h");
-    if env::var_os("LOCKSTEP_UPDATE_BINDINGS").is_some() {
+    if env::var_os("LOCKSTEP_UPDATE").is_some() {
         fs::write(path, &header).unwrap();
     }
     assert!(
         fs::read_to_string(path).unwrap() == header,
-        "run this test with LOCKSTEP_UPDATE_BINDINGS=1"
+        "run this test with LOCKSTEP_UPDATE=1"
     );
 }
