@@ -3,6 +3,7 @@
 mod measure;
 mod producer;
 mod table;
+mod unwinder;
 
 use std::path::PathBuf;
 
@@ -14,11 +15,14 @@ enum Topic {
     Producer,
     /// The producer from 100,000 to 10 million items.
     Growth,
+    /// The unwinder's time for a step, beside libunwind and libuwx.
+    Unwinder,
 }
 
 /// Times lockstep's references beside their peers.
 ///
-/// A peer that is a C library takes part if its path is in the environment: LOCKSTEP_ELFTOOLCHAIN.
+/// A peer that is a C library takes part if its path is in the environment: LOCKSTEP_ELFTOOLCHAIN,
+/// LOCKSTEP_LIBUNWIND, LOCKSTEP_LIBUWX.
 #[derive(Parser)]
 struct Options {
     /// The tables to print [default: all]
@@ -29,6 +33,9 @@ struct Options {
     /// An ELF file whose DWARF is a workload [default: the C compiler's libasan and Rust's libstd]
     #[arg(long, value_name = "FILE")]
     import: Vec<PathBuf>,
+    /// An IA-64 ELF file whose unwind table is a workload [default: a made-up table]
+    #[arg(long, value_name = "FILE")]
+    table: Vec<PathBuf>,
 }
 
 /// The path of a peer's library. Without one, says that the peer is left out.
@@ -49,5 +56,6 @@ fn main() -> anyhow::Result<()> {
     topics.iter().try_for_each(|topic| match topic {
         Topic::Producer => producer::compare(&options),
         Topic::Growth => producer::growth(&options),
+        Topic::Unwinder => unwinder::compare(&options),
     })
 }
