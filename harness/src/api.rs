@@ -94,6 +94,11 @@ pub trait Api: Sized + 'static {
     /// that its diff points to, which takes the blame if nothing else does.
     fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame>;
 
+    /// The start of a shrunk failure's scenario, which then reads the state that the rest follows from.
+    fn closer_look(_failure: &Failure<Self>) -> Option<Scenario<Self>> {
+        None
+    }
+
     /// Keeps a scenario from reading one thing, for `@skip`. Counts the statements that it changes.
     fn skip(_scenario: &mut Scenario<Self>, _query: &str) -> Result<u64, String> {
         Err(format!("the {} API has no queries to skip", Self::NAME))

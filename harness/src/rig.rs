@@ -369,6 +369,20 @@ impl<A: Api> Rig<A> {
         Ok(self.compare(case.scenario, filters, &expected, &actual))
     }
 
+    /// What ends a fresh worker of a live oracle on a scenario, if anything does.
+    pub fn oracle_death(
+        &mut self,
+        scenario: &Scenario<A>,
+        care: Care,
+    ) -> anyhow::Result<Option<Cause>> {
+        let limit = self.limit(care);
+        let Some(Seat::Live(worker)) = &mut self.actual else {
+            anyhow::bail!("there is no live oracle");
+        };
+        worker.retire();
+        worker.death(&Program::new(scenario), limit)
+    }
+
     fn limit(&self, care: Care) -> Duration {
         match care {
             Care::Quick | Care::Alone => SHORT_LIMIT.min(self.timeout),

@@ -121,7 +121,7 @@ impl Campaign {
                     }
                     Some(Task::Shrink { ticket, suspect }) => {
                         let rig = &mut searcher.rig;
-                        let shrunk = shrink::shrink(
+                        let shrunk = shrink::shrink_to_root(
                             rig,
                             &suspect.scenario,
                             &suspect.goal,

@@ -18,6 +18,7 @@ use crate::filter::Filters;
 use crate::rig::{Care, Rig, Test};
 use crate::scenario::{self, ANNOTATION};
 use crate::text::{self, Document, SyntaxError};
+use crate::transcript::Cause;
 use crate::{Api, ApiName, Implementation, Scenario};
 
 /// The symptom of a defect that damages memory, which may show as any crash or mismatch.
@@ -147,12 +148,14 @@ impl<A: Api> Known<A> {
 
     /// Whether the oracle of a rig shows the symptom, on the example alone in a fresh worker.
     fn shows_in(&self, rig: &mut Rig<A>) -> anyhow::Result<bool> {
-        let care = match self.notes.symptom.as_str() {
-            "hang" => Care::Alone,
-            _ => Care::Confirm,
-        };
-        let test = Test::Compare(Filters::new(&self.notes.dialect));
-        let failure = rig.examine(&self.example, &test, care)?;
+        let mut filters = Filters::new(&self.notes.dialect);
+        let mut death = |care| rig.oracle_death(&filters.apply(&self.example), care);
+        match self.notes.symptom.as_str() {
+            "crash" => return Ok(death(Care::Confirm)? == Some(Cause::Crash)),
+            "hang" => return Ok(death(Care::Alone)? == Some(Cause::Hang)),
+            _ => {}
+        }
+        let failure = rig.examine(&self.example, &Test::Compare(filters), Care::Confirm)?;
         let seen = failure.and_then(|failure| Some(failure.difference()?.actual.symptom()));
         Ok(seen.is_some_and(|seen| seen == self.notes.symptom || self.notes.symptom == MEMORY))
     }

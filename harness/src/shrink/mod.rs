@@ -53,6 +53,25 @@ pub fn shrink<A: Api>(
     attempt(scenario, Care::Confirm)
 }
 
+/// Shrinks a scenario, and then the start of it if that already fails on a closer look. What goes
+/// wrong early has many effects later, and each would be a finding of its own.
+pub fn shrink_to_root<A: Api>(
+    rig: &mut Rig<A>,
+    scenario: &Scenario<A>,
+    goal: &Goal,
+    budget: Duration,
+    stop: &dyn Fn() -> bool,
+) -> anyhow::Result<Option<Failure<A>>> {
+    let shrunk = shrink(rig, scenario, goal, budget, stop)?;
+    if let Some(start) = shrunk.as_ref().and_then(A::closer_look)
+        && let Some(early) = rig.examine(&start, &goal.test, Care::Alone)?
+    {
+        let (test, symptom) = (goal.test.clone(), Some(early.symptom()));
+        return Ok(shrink(rig, &start, &Goal { test, symptom }, budget, stop)?.or(shrunk));
+    }
+    Ok(shrunk)
+}
+
 /// Gives a scenario's failure, and nothing if it passed.
 type Fails<'a, A> = &'a mut dyn FnMut(&Scenario<A>) -> anyhow::Result<Option<Failure<A>>>;
 
@@ -72,21 +91,15 @@ fn minimise<A: Api>(
         stop,
     };
     shrinker.drop_the_end()?;
-    // A pass is taken only when the cheaper ones before it have nothing more to give.
-    let passes = [
-        Shrinker::drop_statements,
-        Shrinker::move_addresses,
-        Shrinker::simplify_words,
-    ];
-    'again: while !stop() {
-        let before = shrinker.text.clone();
-        for pass in passes {
-            pass(&mut shrinker)?;
-            if shrinker.text != before {
-                continue 'again;
-            }
+    // Two numbers that must stay near each other could go on taking turns to get a little smaller.
+    const MAX_ROUNDS: usize = 6;
+    for _ in 0..MAX_ROUNDS {
+        while shrinker.gains(Shrinker::drop_statements)?
+            || shrinker.gains(Shrinker::move_addresses)?
+        {}
+        if !shrinker.gains(Shrinker::simplify_words)? {
+            break;
         }
-        break;
     }
     shrinker.observe_less()?;
     // Reading it again numbers its handles and lines afresh.
@@ -104,6 +117,12 @@ struct Shrinker<'a, A: Api> {
 impl<A: Api> Shrinker<'_, A> {
     fn length(&self) -> usize {
         self.best.scenario.statements().len()
+    }
+
+    fn gains(&mut self, pass: fn(&mut Self) -> anyhow::Result<()>) -> anyhow::Result<bool> {
+        let before = self.text.clone();
+        pass(self)?;
+        Ok(self.text != before)
     }
 
     fn drop(&mut self, run: Range<usize>) -> anyhow::Result<()> {
@@ -245,7 +264,9 @@ impl<A: Api> Shrinker<'_, A> {
     /// An order with no endless descent, so shrinking ends. A minus sign weighs as much as the
     /// 64 bits that it stands for.
     fn is_smaller(&self, scenario: &Scenario<A>, text: &str) -> bool {
-        let weight = |text: &str| text.len() + "0xffffffffffffffff".len() * text.matches('-').count();
-        (scenario.statements().len(), weight(text), text) < (self.length(), weight(&self.text), &self.text)
+        let weight =
+            |text: &str| text.len() + "0xffffffffffffffff".len() * text.matches('-').count();
+        (scenario.statements().len(), weight(text), text)
+            < (self.length(), weight(&self.text), &self.text)
     }
 }

@@ -7,7 +7,9 @@ use crate::text;
 /// How many of the earliest handles of a kind are tried in place of a later one.
 const HANDLES_TRIED: usize = 3;
 
-/// Numbers this close to each other may be a base and an address that goes with it.
+/// A number of this size may be a base, and one that is a little above it an address that goes with it.
+const BASE: u64 = 0x800;
+/// The farthest that is a little.
 const NEAR: u64 = 1 << 28;
 
 /// How many numbers to try in place of one. Most cannot change at all, which a few tries show.
@@ -132,7 +134,7 @@ fn smaller_numbers(number: i128, effort: Effort) -> impl Iterator<Item = i128> {
     [0, 1, magnitude]
         .into_iter()
         .chain(as_unsigned)
-.chain(smaller)
+        .chain(smaller)
         .filter(move |&other| tried.insert(other))
 }
 
@@ -145,11 +147,11 @@ pub fn with_addresses_moved(scenario: &str) -> impl Iterator<Item = String> {
             .map(|piece| piece.split_at(piece.len() - 1))
     };
     let numbers = pieces().filter_map(|(word, _)| text::number::<u64>(word).ok());
-    let bases: BTreeSet<_> = numbers.filter(|&number| number >= NEAR).collect();
+    let bases: BTreeSet<_> = numbers.filter(|&number| number >= BASE).collect();
     bases.into_iter().take(BASES_TRIED).map(move |base| {
         let moved = pieces().map(|(word, end)| {
             match text::number::<u64>(word).map(|number| number.wrapping_sub(base)) {
-                Ok(offset @ ..NEAR) => format!("{offset}{end}"),
+                Ok(offset) if offset < NEAR.min(base) => format!("{offset}{end}"),
                 _ => format!("{word}{end}"),
             }
         });

@@ -1,7 +1,7 @@
 //! Which registers or calls a shrunk scenario's failure is put down to.
 
 use super::Uwx;
-use super::language::{Call, Event, Query, Statement};
+use super::language::{Call, Event, Outcome, Query, Show, Statement};
 use crate::Scenario;
 use crate::blame::{Blame, Trigger};
 use crate::failure::Failure;
@@ -37,6 +37,9 @@ pub fn blame(failure: &Failure<Uwx>, culprit: usize) -> Vec<Blame> {
     let readings = pairs.map_while(differing_readings).flatten();
     let blamed: Vec<_> = readings.map(blame_query).collect();
     match [expected, actual].map(|events| events.first().map(|(_, event)| event)) {
+        [Some(old), Some(new)] if is_refusal(old) && is_refusal(new) && !reads_frames => {
+            by_name("get_reg")
+        }
         _ if !blamed.is_empty() => blamed,
         [_, Some(Event::Broke { breach })] => by_name(&breach.to_string()),
         [
@@ -48,6 +51,25 @@ pub fn blame(failure: &Failure<Uwx>, culprit: usize) -> Vec<Blame> {
         [Some(Event::Symbol { .. }), _] if reads_frames => vec![blame_query(Query::Symbol)],
         _ => Vec::new(),
     }
+}
+
+/// The scenario up to the stop before the failure, and a reading of the context there.
+pub fn closer_look(failure: &Failure<Uwx>) -> Option<Scenario<Uwx>> {
+    let before = failure.scenario.statements().get(..failure.statement())?;
+    let mut statements = before[..=before.iter().rposition(Statement::is_stop)?].to_vec();
+    let (show, skip) = (Show::CONTEXT, Vec::new());
+    statements.push(Statement::Call(Call::Frame { show, skip }));
+    Some(Scenario::new(statements))
+}
+
+fn is_refusal(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::Register {
+            value: Some(Outcome::Failed(_)),
+            ..
+        }
+    )
 }
 
 /// What differs between two readings of one register. Nothing if the events are not such.

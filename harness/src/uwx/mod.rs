@@ -11,7 +11,7 @@ mod generate;
 mod import;
 pub mod language;
 mod library;
-mod libunwind;
+pub mod libunwind;
 pub mod machine;
 pub mod regions;
 mod reproducer;
@@ -118,6 +118,10 @@ impl Api for Uwx {
 
     fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame> {
         blame::blame(failure, culprit)
+    }
+
+    fn closer_look(failure: &Failure<Self>) -> Option<Scenario<Self>> {
+        blame::closer_look(failure)
     }
 
     fn skip(scenario: &mut Scenario<Self>, query: &str) -> Result<u64, String> {

@@ -140,6 +140,11 @@ impl Worker {
         Ok(self.request(&[program], limit, true)?.remove(0))
     }
 
+    /// Runs one scenario only to learn whether it ends the worker. `limit` is for all of it.
+    pub fn death(&mut self, program: &Program, limit: Duration) -> anyhow::Result<Option<Cause>> {
+        Ok(self.request(&[program], limit, false)?[0].cause_of_death())
+    }
+
     /// Runs many scenarios. One that ends the worker has an empty transcript. `limit` is the time
     /// that one may take, before the allowance for size. Gives nothing if `stop` says so first.
     pub fn run_all(

@@ -16,6 +16,7 @@ mod generated_pages;
 mod instrumented;
 mod libunwind;
 mod machine;
+mod manual;
 mod oracles;
 mod probes;
 mod promotion;

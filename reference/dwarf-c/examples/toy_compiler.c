@@ -119,7 +119,7 @@ static void describe(Dwarf_P_Debug dbg, char *path, Dwarf_Addr size)
 /* Prints each section's bytes, and then asks the assembler for its relocations. */
 static void print_sections(Dwarf_P_Debug dbg)
 {
-    const unsigned char *contents[32];
+    const unsigned char *contents[32] = {0};
     Dwarf_Signed index, link, sections = dwarf_transform_to_disk_form(dbg, NULL);
     Dwarf_Unsigned size, arrays, count;
     int version;

@@ -76,7 +76,8 @@ fn statements(
     let mut next = None;
     for (statement, item) in statements.iter_mut().zip(&reading.items).rev() {
         next = statement.or(next);
-        if kind == Kind::Line || (kind == Kind::Frame && item.detail != "nop") {
+        let is_row = matches!(item.fact, Some(Fact::Row(_)));
+        if (kind == Kind::Line && !is_row) || (kind == Kind::Frame && item.detail != "nop") {
             *statement = next;
         }
     }

@@ -3,13 +3,14 @@
 //! It steps and reads registers on the same emulated target as a library with libuwx's ABI.
 
 mod accessors;
-mod bindings;
+pub mod bindings;
 mod dialect;
 mod driver;
 mod faults;
 mod registers;
 mod rehearsal;
 
+pub use accessors::ACCESSORS;
 pub use bindings::Functions;
 pub use dialect::project;
 pub use driver::{open, run};

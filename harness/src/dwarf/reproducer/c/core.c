@@ -18,8 +18,10 @@ static Dwarf_Error error, *err = &error;
 void see(const char *format, ...) {
     if (seen_room - seen_length < 2048) {
         seen_room = 2 * seen_room + 4096;
-        if (!(seen = realloc(seen, seen_room)))
+        char *larger = realloc(seen, seen_room);
+        if (!larger)
             abort();
+        seen = larger;
     }
     va_list arguments;
     va_start(arguments, format);

@@ -15,7 +15,8 @@ void *allocate(size_t size)
         return NULL;
     allowance -= allowance > 0 && !spare;
     struct block *block = malloc(sizeof *block);
-    *block = (struct block){memset(malloc(size + GUARD), FRESH, size + GUARD), size, blocks};
+    *block = (struct block){malloc(size + GUARD), size, blocks};
+    memset(block->bytes, FRESH, size + GUARD);
     blocks = block;
     return block->bytes;
 }

@@ -13,7 +13,9 @@ struct piece {
 void put(enum space space, uint64_t address, const void *bytes, size_t size)
 {
     struct piece *piece = malloc(sizeof *piece);
-    *piece = (struct piece){space, address, size, memcpy(malloc(size), bytes, size), pieces};
+    void *copy = malloc(size);
+    memcpy(copy, bytes, size);
+    *piece = (struct piece){space, address, size, copy, pieces};
     pieces = piece;
 }
 
