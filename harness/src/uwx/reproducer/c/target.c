@@ -13,9 +13,8 @@ struct piece {
 void put(enum space space, uint64_t address, const void *bytes, size_t size)
 {
     struct piece *piece = malloc(sizeof *piece);
-    void *copy = malloc(size);
-    memcpy(copy, bytes, size);
-    *piece = (struct piece){space, address, size, copy, pieces};
+    *piece = (struct piece){space, address, size, malloc(size), pieces};
+    memcpy(piece->bytes, bytes, size);
     pieces = piece;
 }
 
