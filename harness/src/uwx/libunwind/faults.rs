@@ -32,7 +32,7 @@ pub const MALFORMED: Defect = "libunwind-malformed";
 pub const LOST_NAT: Defect = "libunwind-lost-nat";
 
 /// The faults that put a register in the wrong place. One that may strike anywhere names rp.
-pub const WRONG_REGISTERS: [(Defect, Victims); 14] = [
+pub const WRONG_REGISTERS: [(Defect, Victims); 15] = [
     ("libunwind-popped-frame", |at| in_popped_frame(&at.regions)),
     ("libunwind-past-regions", |at| past_regions(&at.regions)),
     ("libunwind-saved-again", |at| saved_again(&at.regions)),
@@ -47,6 +47,12 @@ pub const WRONG_REGISTERS: [(Defect, Victims); 14] = [
         let faulty = [Reg::PSP, Reg::BSP, Reg::BSPSTORE, Reg::RNAT, Reg::PRIUNAT];
         let homeless = at.regions.in_force().flat_map(homeless);
         homeless.filter(|it| faulty.contains(it)).collect()
+    }),
+    ("libunwind-last-prologue", |at| {
+        let ends_area =
+            |span: &&Span<'_>| span.items.iter().any(|it| it.range.end == at.area.len());
+        let last = at.regions.current().filter(ends_area);
+        last.map(described).unwrap_or_default()
     }),
     ("libunwind-early-move", |at| {
         at.regions.spans.iter().flat_map(moved_early).collect()
@@ -217,7 +223,7 @@ fn repeated<T: Copy + Ord>(items: &[T]) -> Vec<T> {
     items.filter(|&item| !seen.insert(item)).collect()
 }
 
-/// The registers with a time and no place.
+/// The registers with a time and no place, X records aside.
 fn homeless(span: &Span<'_>) -> impl Iterator<Item = Reg> {
     span.prologue().filter_map(|record| {
         let (register, in_memory) = match record {
@@ -228,7 +234,9 @@ fn homeless(span: &Span<'_>) -> impl Iterator<Item = Reg> {
         let is_its_place = |(saved, place): (Reg, Option<Place>)| {
             saved == register && (saved != Reg::PRIUNAT || home(place).is_none() == in_memory)
         };
-        (!span.saves().any(is_its_place)).then_some(register)
+        let records = span.items.iter().filter(|it| as_move(&it.record).is_none());
+        let mut places = records.flat_map(|item| saves(&item.record));
+        (!places.any(is_its_place)).then_some(register)
     })
 }
 
