@@ -86,9 +86,7 @@ pub trait Api: Sized + 'static {
     fn decode(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Listing;
 
     /// Holds a transcript against what the scenario asked for, without help from the reference.
-    fn judge(_scenario: &Scenario<Self>, _transcript: &Transcript<Self>) -> Verdict {
-        Verdict::NotJudged("this API has no judge".into())
-    }
+    fn judge(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Verdict;
 
     /// What a shrunk failure is put down to, the most telling first. `culprit` is the statement
     /// that its diff points to, which takes the blame if nothing else does.
@@ -105,9 +103,7 @@ pub trait Api: Sized + 'static {
     }
 
     /// A C program that makes the scenario's calls, and fails unless they give what is expected.
-    fn reproducer(_scenario: &Scenario<Self>, _expected: &Transcript<Self>) -> String {
-        String::new()
-    }
+    fn reproducer(scenario: &Scenario<Self>, expected: &Transcript<Self>) -> String;
 
     /// The output as a relocatable ELF object.
     fn object(

@@ -29,7 +29,8 @@ pub use choices::{Breach, Handler, Output, Pointer};
 pub use constants::{At, Cfa, ErrorCode, Flags, Isa, Op, Tag};
 pub use event::{Event, Relocation};
 pub use library::Library;
-pub use operands::{Operand, fits};
+pub use meaning::Operand;
+pub use operands::fits;
 
 use crate::api::{Focus, Omissions, Verdict};
 use crate::blame::Blame;

@@ -1,20 +1,9 @@
-//! The operands that each opcode takes, and the numbers that fit them.
+//! The operands that the calls take as `val1` and `val2`, and the numbers that fit them.
 
+use gimli::DwOp;
+
+use super::meaning::{Operand, Operation, Rule};
 use super::{Cfa, Op};
-use Operand::{Address, Fixed, Sleb, Uleb};
-
-/// How `val1` or `val2` is written after an opcode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operand {
-    /// In this many bytes.
-    Fixed(u8),
-    /// In as many bytes as an address.
-    Address,
-    /// As an unsigned LEB128 number.
-    Uleb,
-    /// As a signed LEB128 number.
-    Sleb,
-}
 
 /// Whether a field of `size` bytes holds the value, be it read as signed or as unsigned.
 pub fn fits(value: u64, size: u8) -> bool {
@@ -25,34 +14,17 @@ pub fn fits(value: u64, size: u8) -> bool {
 impl Op {
     /// The operands that `dwarf_add_expr_gen` writes, if it accepts the opcode.
     pub fn operands(self) -> Option<&'static [Operand]> {
-        Some(match self.0 {
-            0x03 => &[Address],
-            0x08 | 0x09 | 0x15 | 0x94 | 0x95 => &[Fixed(1)],
-            0x0a | 0x0b | 0x28 | 0x2f => &[Fixed(2)],
-            0x0c | 0x0d => &[Fixed(4)],
-            0x0e | 0x0f => &[Fixed(8)],
-            0x10 | 0x23 | 0x90 | 0x93 => &[Uleb],
-            0x11 | 0x70..=0x8f | 0x91 => &[Sleb],
-            0x92 => &[Uleb, Sleb],
-            0x06 | 0x12..=0x6f | 0x96 | 0xe0 => &[],
-            _ => return None,
-        })
+        let opcode = DwOp(self.0);
+        Operation::operands_of(opcode).filter(|_| Operation::is_basic(opcode))
     }
 }
 
 impl Cfa {
     /// The operands that `dwarf_add_fde_inst` writes, if it accepts the opcode.
     pub fn operands(self) -> Option<&'static [Operand]> {
-        Some(match self.0 {
-            0x00 | 0x0a | 0x0b | 0x40..=0x7f | 0xc0..=0xff => &[],
-            0x01 => &[Address],
-            0x02 => &[Fixed(1)],
-            0x03 => &[Fixed(2)],
-            0x04 => &[Fixed(4)],
-            0x05 | 0x09 | 0x0c => &[Uleb, Uleb],
-            0x06..=0x08 | 0x0d | 0x0e | 0x80..=0xbf => &[Uleb],
-            0x0f..=0x3f => return None,
-        })
+        let opcode = Rule::opcode_of(self.0);
+        let all = Rule::operands_of(opcode).filter(|_| Rule::is_basic(opcode))?;
+        Some(all.strip_prefix(&[Operand::InOpcode]).unwrap_or(all))
     }
 }
 

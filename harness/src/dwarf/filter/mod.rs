@@ -234,8 +234,10 @@ impl Pass<'_> {
 
     fn operand(&mut self, operands: &[Operand], val1: u64) -> Flow {
         match operands {
-            [Operand::Address] => self.address(val1),
-            &[Operand::Fixed(size)] => self.refusal("operand-truncated", !fits(val1, size)),
+            [Operand::Addr] => self.address(val1),
+            &[Operand::Unsigned(size) | Operand::Signed(size)] => {
+                self.refusal("operand-truncated", !fits(val1, size))
+            }
             _ => Ok(()),
         }
     }

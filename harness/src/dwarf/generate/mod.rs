@@ -193,9 +193,9 @@ impl Generator<'_, '_> {
     /// `val1` and `val2` for an opcode. One that the opcode does not take may be anything.
     fn operands(&mut self, operands: &[Operand]) -> [u64; 2] {
         [0, 1].map(|nth| match operands.get(nth) {
-            Some(&Operand::Fixed(size)) => self.field(size),
-            Some(Operand::Address) => self.address(),
-            Some(Operand::Uleb | Operand::Sleb) => self.draw.number(),
+            Some(&(Operand::Unsigned(size) | Operand::Signed(size))) => self.field(size),
+            Some(Operand::Addr) => self.address(),
+            Some(_) => self.draw.number(),
             None => self.draw.rarely_nonzero(),
         })
     }

@@ -1,12 +1,16 @@
 //! Runs scenarios on the two sides of a comparison, and before the judge.
 
-use std::collections::BTreeMap;
+mod oracle;
+mod tally;
+
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
+
+pub use oracle::Oracle;
+pub use tally::Tally;
 
 use crate::api::Verdict;
 use crate::difference::Difference;
@@ -16,39 +20,6 @@ use crate::recording::Recording;
 use crate::transcript::Cause;
 use crate::worker::{Program, Run, SHORT_LIMIT, Worker};
 use crate::{Api, ApiName, Implementation, Scenario, Transcript};
-
-/// The side that is under test.
-#[derive(Clone, Debug)]
-pub enum Oracle {
-    /// A library.
-    Live(Implementation),
-    /// What a library gave before, after the name of the recording's file.
-    Recorded(String, Arc<Recording>),
-}
-
-impl From<Implementation> for Oracle {
-    fn from(library: Implementation) -> Self {
-        Self::Live(library)
-    }
-}
-
-impl Oracle {
-    /// What reports call it.
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Live(library) => &library.name,
-            Self::Recorded(name, _) => name,
-        }
-    }
-
-    /// The name of its ABI, if that is not ours.
-    pub fn dialect(&self) -> Option<&str> {
-        match self {
-            Self::Live(library) => library.dialect.as_deref(),
-            Self::Recorded(_, recording) => recording.dialect.as_deref(),
-        }
-    }
-}
 
 /// What a scenario can fail.
 #[derive(Clone, Debug)]
@@ -85,43 +56,6 @@ pub struct Screening {
     pub filtered: bool,
     /// How often the oracle took each of its edges, if it counts that.
     pub counts: Vec<u8>,
-}
-
-/// Counts of the work done.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
-    /// Scenarios.
-    pub cases: u64,
-    /// Their calls or stops.
-    pub units: u64,
-    /// The calls or stops that filters dropped.
-    pub units_filtered: u64,
-    /// Scenarios on which the judge could decide.
-    pub judged: u64,
-    /// The others, by the judge's reason.
-    pub not_judged: BTreeMap<String, u64>,
-    /// How often each known divergence that applies dropped or corrected something.
-    pub known: BTreeMap<String, u64>,
-    /// Scenarios that failed among others, and passed alone in a fresh worker.
-    pub unrepeated: u64,
-}
-
-impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, more: Self) {
-        self.cases += more.cases;
-        self.units += more.units;
-        self.units_filtered += more.units_filtered;
-        self.judged += more.judged;
-        self.unrepeated += more.unrepeated;
-        for (counts, more) in [
-            (&mut self.not_judged, more.not_judged),
-            (&mut self.known, more.known),
-        ] {
-            for (name, count) in more {
-                *counts.entry(name).or_default() += count;
-            }
-        }
-    }
 }
 
 /// The workers of one comparison. A rig stays on the thread that first uses it.
