@@ -95,6 +95,11 @@ impl Source {
         text::printable_line(&self.path.to_string_lossy())
     }
 
+    /// Whether it is part of the program.
+    pub fn is_built_in(&self) -> bool {
+        matches!(self.text, Cow::Borrowed(_))
+    }
+
     /// Its file name without the extension.
     pub fn stem(&self) -> Cow<'_, str> {
         self.path.file_stem().unwrap_or_default().to_string_lossy()

@@ -15,7 +15,7 @@ const CONTEXT: usize = 2;
 const DEADLINE: Duration = Duration::from_secs(5);
 
 /// Whether a change matters to a consumer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Change {
     /// A consumer learns something else.

@@ -1,6 +1,6 @@
 //! A scenario that failed a test, and all that was seen of it.
 
-use crate::diff::{self, Hunk};
+use crate::diff::{self, Change, Hunk};
 use crate::difference::Difference;
 use crate::listing::{Listing, Part, Row};
 use crate::text::Statement;
@@ -44,6 +44,8 @@ pub struct Symptom {
     pub place: &'static str,
     /// The sort of thing that each side shows there.
     pub kinds: [&'static str; 2],
+    /// Whether the meaning changed, if both sides gave output.
+    pub change: Option<Change>,
 }
 
 /// Stands for a keyword where the driver's clean-up is meant.
@@ -100,7 +102,12 @@ impl<A: Api> Failure<A> {
             (None, None) => ["wrong"; 2],
         };
         let place = self.keyword(self.statement());
-        Symptom { place, kinds }
+        let change = self.with_hunks(|hunks| Some(hunks.first()?.change));
+        Symptom {
+            place,
+            kinds,
+            change,
+        }
     }
 
     /// The events of each side, from the first that differs.

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 
 use crate::api::Focus;
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, Kind};
 use crate::filter::Filters;
 use crate::known::Catalogue;
 use crate::rig::{Oracle, Rig};
@@ -36,6 +36,16 @@ impl Default for Settings {
 impl Settings {
     /// The known divergences that are built in, in `corpus`, or named by these settings.
     pub fn catalogue<A: Api>(&self, corpus: &Corpus) -> anyhow::Result<Catalogue<A>> {
+        if let Some(path) = self
+            .known
+            .iter()
+            .find(|path| path.is_file() && Kind::of(path) != Some(Kind::Known))
+        {
+            bail!(
+                "--known {}: the name of a known divergence ends in .known",
+                path.display()
+            );
+        }
         Catalogue::read(&[&Corpus::built_in()?, corpus, &Corpus::read(&self.known)?])
     }
 }
@@ -112,7 +122,20 @@ impl Pairing {
             &dialect_filters
         }
         .clone();
-        let settings = settings.clone();
+        // A command that replays a finding has to be told of the user's divergences that applied.
+        let mut settings = settings.clone();
+        let sources = shown
+            .iter()
+            .filter_map(|name| Some(&catalogue.get(name)?.source));
+        for source in sources.filter(|source| !source.is_built_in()) {
+            if !settings
+                .known
+                .iter()
+                .any(|given| source.path.starts_with(given))
+            {
+                settings.known.push(source.path.clone());
+            }
+        }
         Ok(Self {
             baseline,
             oracle,
@@ -158,6 +181,7 @@ impl Pairing {
             .iter()
             .map(|path| path.to_string_lossy())
             .collect();
+        let timeout = self.settings.timeout.as_secs_f64().to_string();
         let mut words = match self.oracle.as_ref().filter(|_| compared) {
             None => vec!["show", scenario],
             Some(Oracle::Live(library)) => vec!["show", scenario, "--oracle", &library.name],
@@ -171,6 +195,9 @@ impl Pairing {
             );
             words.extend(known.iter().flat_map(|path| ["--known", path]));
             words.extend((!self.settings.filtering).then_some("--no-known"));
+        }
+        if self.settings.timeout != Settings::default().timeout {
+            words.extend(["--timeout", &timeout]);
         }
         format!(
             "lockstep {}",

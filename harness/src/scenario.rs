@@ -30,6 +30,19 @@ impl<A: Api> Scenario<A> {
         Self { statements, lines }
     }
 
+    /// Several scenarios as one, one after the other.
+    pub fn join(scenarios: &[Self]) -> Result<Self, SyntaxError> {
+        // In a text, a handle's name means the newest that has it.
+        let mut text = Document::header(FORMAT, A::NAME);
+        text.extend(
+            scenarios
+                .iter()
+                .flat_map(Self::statements)
+                .map(|statement| format!("\n{statement}")),
+        );
+        text.parse()
+    }
+
     /// The statements, in order.
     pub fn statements(&self) -> &[A::Statement] {
         &self.statements

@@ -71,6 +71,7 @@ impl<A: Api> Ledger<A> {
                 seconds: 0.0,
                 unit: A::UNITS,
                 tally: Tally::default(),
+                interrupted: false,
                 edges: None,
                 failures: 0,
                 findings: Vec::new(),
@@ -99,6 +100,7 @@ impl<A: Api> Ledger<A> {
         catalogue: &Catalogue<A>,
     ) -> anyhow::Result<()> {
         let judging = pairing.baseline.is_none();
+        let mut variants = Vec::new();
         for entry in self.store.entries()? {
             let scenario = Source::read(&entry.scenario())?.scenario()?;
             let compare = pairing
@@ -117,7 +119,11 @@ impl<A: Api> Ledger<A> {
                     self.summary.findings.push(entry.finding(&failure, pairing));
                     self.entries.push(entry);
                 }
-                None => self.summary.gone.push(entry.folder),
+                None => {
+                    // What was taken for the same fault may have outlived it.
+                    variants.extend(entry.variants()?);
+                    self.summary.gone.push(entry.folder);
+                }
             }
         }
         let mut suspects = Vec::new();
@@ -129,22 +135,26 @@ impl<A: Api> Ledger<A> {
             let test = Test::Compare(pairing.filters.clone());
             suspects.extend(searcher.suspect(&known.example, test, Some(&known.name))?);
         }
-        let pending = self.store.shelved(Shelf::Pending)?;
-        for path in &pending {
-            searcher.investigate(
-                &Source::read(path)?.scenario()?,
-                judging,
-                &self.found(),
-                &mut suspects,
-            )?;
+        let (pending, mut failing) = (self.store.shelved(Shelf::Pending)?, Vec::new());
+        for path in pending.iter().chain(&variants) {
+            let scenario = Source::read(path)?.scenario()?;
+            match (
+                searcher.investigate(&scenario, judging, &self.found(), &mut suspects)?,
+                pending.contains(path),
+            ) {
+                (true, true) => failing.push(path),
+                // It stays, since it may be waiting for another oracle.
+                (false, true) => self.summary.gone.push(path.clone()),
+                (_, false) => {}
+            }
         }
         suspects
             .into_iter()
             .try_for_each(|suspect| self.queue(suspect))?;
-        let mut settled = pending
-            .iter()
-            .filter(|path| !self.summary.pending.contains(path));
-        settled.try_for_each(|path| self.store.release(path))?;
+        failing.retain(|path| !self.summary.pending.contains(path));
+        failing
+            .into_iter()
+            .try_for_each(|path| self.store.release(path))?;
 
         // The pool's members take the place of cases from before this campaign's first.
         let paths = self.store.shelved(Shelf::Pool)?;
@@ -232,7 +242,7 @@ impl<A: Api> Ledger<A> {
     fn is_worth_shrinking(&mut self, suspect: &Suspect<A>) -> bool {
         let seen = self.seen.entry(suspect.likeness.clone()).or_default();
         *seen += 1;
-        let costly = suspect.hangs || matches!(suspect.likeness, Likeness::Known(_));
+        let costly = suspect.ends_worker || matches!(suspect.likeness, Likeness::Known(_));
         seen.is_power_of_two() && (!costly || seen.ilog2().is_multiple_of(4))
     }
 
@@ -281,11 +291,11 @@ impl<A: Api> Ledger<A> {
         known: Option<String>,
         pairing: &Pairing,
     ) -> anyhow::Result<()> {
-        let mut entries = self.entries.iter_mut();
+        let mut entries = self.entries.iter();
         if let Some(entry) =
             entries.find(|entry| causes.iter().any(|cause| entry.causes.contains(cause)))
         {
-            return entry.add_variant(&failure.scenario, causes);
+            return entry.add_variant(&failure.scenario, &causes[0]);
         }
         let (entry, finding) = self.store.add(failure, causes, known, pairing)?;
         self.entries.push(entry);

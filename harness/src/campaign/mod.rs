@@ -67,13 +67,15 @@ pub struct Summary {
     /// The work done.
     #[serde(flatten)]
     pub tally: Tally,
+    /// Whether a signal ended it early.
+    pub interrupted: bool,
     /// The oracle's edges that have been reached and all its edges, if it has coverage counters.
     pub edges: Option<(usize, usize)>,
     /// The cases that failed.
     pub failures: u64,
     /// One for each distinct fault, those of earlier campaigns in the folder included.
     pub findings: Vec<Finding>,
-    /// The findings of earlier campaigns that no longer fail.
+    /// What earlier campaigns left that does not fail in this one. It stays in the folder.
     pub gone: Vec<PathBuf>,
     /// Failing scenarios that an interruption left unshrunk. The next campaign takes them up.
     pub pending: Vec<PathBuf>,
@@ -152,6 +154,7 @@ impl Campaign {
                 .try_for_each(|job| job.join().expect("no job has panicked"))
         })?;
         let mut ledger = lock();
+        ledger.summary.interrupted = interrupted.load(Ordering::Relaxed);
         ledger.tick(start.elapsed(), true)?;
         Ok(ledger.summary.clone())
     }

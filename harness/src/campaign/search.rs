@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::pool::{Candidate, Coverage};
 use crate::api::Verdict;
+use crate::blame::Blame;
 use crate::cases::{breed, generate};
 use crate::failure::{Failure, Symptom};
 use crate::pairing::Pairing;
@@ -20,7 +21,7 @@ pub struct Suspect<A: Api> {
     pub scenario: Scenario<A>,
     pub goal: Goal,
     pub likeness: Likeness,
-    pub hangs: bool,
+    pub ends_worker: bool,
 }
 
 /// What suspects with the same cause tend to share before they are shrunk.
@@ -28,8 +29,8 @@ pub struct Suspect<A: Api> {
 pub enum Likeness {
     /// It fails without the filter of this known divergence, and passes with it.
     Known(String),
-    /// How it shows, and the keyword of the statement that seems to blame.
-    Seen(Symptom, &'static str),
+    /// How it shows, and what seems to be its cause.
+    Seen(Symptom, String),
 }
 
 /// The results of a run of cases.
@@ -107,11 +108,13 @@ impl<'a, A: Api> Searcher<'a, A> {
             return Ok(batch);
         };
         let (mut failures, mut coverage) = (0, Coverage::default());
-        for ((case, scenario), screening) in batch.cases.clone().zip(scenarios).zip(screenings) {
+        let mut has_tried_history = false;
+        for (index, (case, screening)) in batch.cases.clone().zip(screenings).enumerate() {
             let convicted = matches!(screening.verdict, Some(Verdict::Wrong { .. }));
             if !convicted && !screening.differs {
                 let counts = screening.counts;
                 if coverage.add(&counts) {
+                    let scenario = scenarios[index].clone();
                     batch.candidates.push(Candidate {
                         case,
                         scenario,
@@ -123,10 +126,19 @@ impl<'a, A: Api> Searcher<'a, A> {
             if stop() {
                 return Ok(batch);
             }
-            match self.investigate(&scenario, convicted, found, &mut batch.suspects)? {
-                true => failures += 1,
-                false => tally.unrepeated += u64::from(!screening.was_slow),
+            let mut fails =
+                self.investigate(&scenarios[index], convicted, found, &mut batch.suspects)?;
+            if !fails
+                && !screening.was_slow
+                && failures == 0
+                && !std::mem::replace(&mut has_tried_history, true)
+            {
+                // The fault needs what the library ran before, so all that becomes one scenario.
+                let history = Scenario::join(&scenarios[..=index])?;
+                fails = self.investigate(&history, convicted, found, &mut batch.suspects)?;
             }
+            failures += u64::from(fails);
+            tally.unrepeated += u64::from(!fails && !screening.was_slow);
         }
         batch.counts = Some((tally, failures));
         Ok(batch)
@@ -199,20 +211,19 @@ impl<'a, A: Api> Searcher<'a, A> {
             let (symptom, likeness) = match known {
                 Some(name) => (None, Likeness::Known(name.to_owned())),
                 None => {
-                    let culprit =
-                        failure.keyword(failure.with_hunks(|hunks| failure.culprit(hunks)));
+                    let symptom = failure.symptom();
                     (
-                        Some(failure.symptom()),
-                        Likeness::Seen(failure.symptom(), culprit),
+                        Some(symptom),
+                        Likeness::Seen(symptom, Blame::of(&failure).remove(0).cause),
                     )
                 }
             };
-            let (goal, hangs) = (Goal { test, symptom }, failure.hangs());
+            let (goal, ends_worker) = (Goal { test, symptom }, failure.death().is_some());
             Suspect {
                 scenario: failure.scenario,
                 goal,
                 likeness,
-                hangs,
+                ends_worker,
             }
         }))
     }

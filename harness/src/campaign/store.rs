@@ -29,6 +29,7 @@ use crate::{Api, ApiName, Scenario, report};
 const VERSION: u32 = 1;
 const STATE: &str = "campaign.json";
 const PLOT: &str = "progress.svg";
+const VARIANT: &str = "also-";
 const ENTRY: &str = "finding.json";
 /// The scenario's file in a finding's folder.
 pub const FINDING_SCENARIO: &str = "shrunk.scenario";
@@ -260,26 +261,23 @@ impl Entry {
         }
     }
 
-    /// Keeps another way to bring out the same fault, if it is blamed on something new.
-    pub fn add_variant<A: Api>(
-        &mut self,
-        scenario: &Scenario<A>,
-        mut causes: Vec<String>,
-    ) -> anyhow::Result<()> {
-        causes.retain(|cause| !self.causes.contains(cause));
-        let Some(first) = causes.first() else {
+    /// Keeps another way to bring out the same fault, if it is put down to something else first.
+    pub fn add_variant<A: Api>(&self, scenario: &Scenario<A>, cause: &str) -> anyhow::Result<()> {
+        let name = format!("{VARIANT}{}.{}", slug(cause), Kind::Scenario.extension());
+        let path = self.folder.join(name);
+        if self.causes[0] == cause || path.exists() {
             return Ok(());
-        };
-        let path = self.folder.join(format!(
-            "also-{}.{}",
-            slug(first),
-            Kind::Scenario.extension()
-        ));
-        if !path.exists() {
-            files::write(&path, scenario.to_string(), Existing::Keep)?;
         }
-        self.causes.extend(causes);
-        self.save()
+        files::write(&path, scenario.to_string(), Existing::Keep)
+    }
+
+    pub fn variants(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let mut paths = list(&self.folder)?;
+        paths.retain(|path| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(VARIANT.as_bytes()))
+        });
+        Ok(paths)
     }
 
     fn save(&self) -> anyhow::Result<()> {

@@ -70,6 +70,7 @@ impl<A: Api> Lane<A> {
     fn run(&mut self, sources: &[&Source], scenarios: &[Scenario<A>]) -> anyhow::Result<()> {
         let (filters, judging) = (self.pairing.filters.clone(), self.pairing.oracle.is_none());
         let limit = self.pairing.settings.timeout;
+        self.rig.refresh();
         let screened = self
             .rig
             .screen(scenarios, &filters, judging, limit, &|| false)?;
@@ -79,7 +80,8 @@ impl<A: Api> Lane<A> {
             true => Test::Judge,
             false => Test::Compare(filters),
         };
-        for ((source, scenario), screening) in sources.iter().zip(scenarios).zip(screenings) {
+        for (index, (source, screening)) in sources.iter().zip(screenings).enumerate() {
+            let scenario = &scenarios[index];
             if screening.differs || matches!(screening.verdict, Some(Verdict::Wrong { .. })) {
                 if let Some(failure) = self.rig.examine(scenario, &test, Care::Confirm)? {
                     let name = source.stem().into_owned();
@@ -88,6 +90,13 @@ impl<A: Api> Lane<A> {
                         known: (source.kind == Kind::Known && is_shown).then_some(name),
                         ..Finding::new(&failure, &source.name(), &self.pairing)
                     };
+                    self.fail(source, scenario, finding);
+                    continue;
+                }
+                if !judging
+                    && let Some(finding) =
+                        self.after_others(source, scenario, &scenarios[..index])?
+                {
                     self.fail(source, scenario, finding);
                     continue;
                 }
@@ -101,6 +110,27 @@ impl<A: Api> Lane<A> {
             self.note(source, scenario, status);
         }
         Ok(())
+    }
+
+    /// The finding for a scenario that passes alone, if it fails again after those before it.
+    fn after_others(
+        &mut self,
+        source: &Source,
+        scenario: &Scenario<A>,
+        before: &[Scenario<A>],
+    ) -> anyhow::Result<Option<Finding>> {
+        let (filters, limit) = (&self.pairing.filters, self.pairing.settings.timeout);
+        self.rig.refresh();
+        self.rig.screen(before, filters, false, limit, &|| false)?;
+        let failure = self
+            .rig
+            .examine(scenario, &Test::Compare(filters.clone()), Care::Used)?;
+        Ok(failure.map(|failure| {
+            let mut finding = Finding::new(&failure, &source.name(), &self.pairing);
+            finding.summary += ", only after other scenarios in the same process";
+            finding.replay = "this same check; `lockstep fuzz` may find one scenario for it".into();
+            finding
+        }))
     }
 
     /// The known divergences that either library shows.

@@ -148,11 +148,10 @@ impl Report {
             self.cases > 0,
             "nothing was compared: no scenario is of an oracle's API"
         );
-        let mut compared = comparisons.filter(|c| c.opponent != Opponent::Judge);
-        ensure!(
-            compared.any(|c| c.tally.units > c.tally.units_filtered),
-            "nothing was compared: the scenarios are empty, or all in them is filtered out"
-        );
-        Ok(())
+        let mut total = Tally::default();
+        for comparison in comparisons.filter(|c| c.opponent != Opponent::Judge) {
+            total += comparison.tally.clone();
+        }
+        total.ensure_compared()
     }
 }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use lockstep::check::{Check, Report};
-use lockstep::corpus::Corpus;
+use lockstep::corpus::{Corpus, Kind};
 use lockstep::files::{self, Existing};
 use lockstep::known::Expectations;
 use lockstep::pairing::Settings;
+use lockstep::text::printable;
 use lockstep::{ApiName, Implementation, report, with_api};
 
 use super::Status;
@@ -40,13 +41,13 @@ pub struct Arguments {
     #[command(flatten)]
     comparing: Comparing,
     /// Write a JUnit XML report, with a test case for each scenario and oracle
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
     junit: Option<PathBuf>,
     /// Write a summary for the page of a CI job
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
     markdown: Option<PathBuf>,
     /// Write a self-contained page: each function against each oracle, and the findings
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
     html: Option<PathBuf>,
     /// Show every finding's diff, and what each known divergence dropped
     #[arg(long, short)]
@@ -81,24 +82,39 @@ impl Arguments {
             true => terminal::print_json(&report)?,
             false => terminal::print(report::text(&report, self.verbose))?,
         }
-        self.write_files(&report)?;
-        if !report.findings.is_empty() {
-            return Ok(Status::Finding);
+        for library in check
+            .oracles
+            .iter()
+            .filter(|library| report.comparisons.iter().all(|c| c.api != library.api))
+        {
+            terminal::note(format_args!(
+                "{} was not used: no scenario is of its API",
+                library.name
+            ));
         }
-        report.ensure_complete()?;
-        Ok(Status::Success)
-    }
-
-    fn write_files(&self, report: &Report) -> anyhow::Result<()> {
-        let write = |path: &Option<PathBuf>, render: fn(&Report) -> String| match path {
-            Some(path) => files::write(path, render(report), Existing::Replace),
-            None => Ok(()),
-        };
-        write(&self.junit, report::junit)?;
-        write(&self.markdown, report::markdown)?;
-        write(&self.html, report::html)?;
-        write(&self.save_expect, |report| {
-            Expectations::list(&report.reasons)
+        for path in self.paths.iter().filter(|path| !path.exists()) {
+            terminal::note(format_args!(
+                "there is no file {}, so the built-in one was used",
+                printable(&path.to_string_lossy())
+            ));
+        }
+        let renderers: [fn(&Report) -> String; 3] = [report::junit, report::markdown, report::html];
+        for (path, render) in [&self.junit, &self.markdown, &self.html]
+            .into_iter()
+            .zip(renderers)
+        {
+            path.iter()
+                .try_for_each(|path| files::write(path, render(&report), Existing::Replace))?;
+        }
+        if report.findings.is_empty() {
+            report.ensure_complete()?;
+        }
+        if let Some(path) = &self.save_expect {
+            files::write(path, Expectations::list(&report.reasons), Existing::Replace)?;
+        }
+        Ok(match report.findings.is_empty() {
+            true => Status::Success,
+            false => Status::Finding,
         })
     }
 
@@ -109,5 +125,16 @@ impl Arguments {
         }
         Expectations::parse(&files::read_text(path)?, &names)
             .map_err(|error| anyhow!("{}:{error}", path.display()))
+    }
+}
+
+/// A report replaces its file, so a forgotten value must not make a scenario that file.
+fn report_path(path: &str) -> Result<PathBuf, String> {
+    match Kind::of(path.as_ref()) {
+        Some(kind) => Err(format!(
+            "a report does not go in a .{} file",
+            kind.extension()
+        )),
+        None => Ok(path.into()),
     }
 }

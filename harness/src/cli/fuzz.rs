@@ -111,9 +111,10 @@ impl Arguments {
             return Ok(Status::Finding);
         }
         ensure!(
-            summary.tally.cases > 0,
-            "nothing was compared: the campaign ended before its first case"
+            !summary.interrupted || self.cases.is_none_or(|cases| summary.tally.cases == cases),
+            "interrupted before all the cases had run"
         );
+        summary.tally.ensure_compared()?;
         Ok(Status::Success)
     }
 
@@ -154,7 +155,10 @@ impl Arguments {
             _ = writeln!(text, "    {cases:>8}  not judged: {reason}");
         }
         for (paths, words) in [
-            (&summary.gone, "no longer fails"),
+            (
+                &summary.gone,
+                "left by an earlier campaign, and does not fail in this one",
+            ),
             (
                 &summary.pending,
                 "fails, and is shrunk by the next campaign",
@@ -164,7 +168,12 @@ impl Arguments {
                 _ = writeln!(text, "  {words}: {}", printable(&path.to_string_lossy()));
             }
         }
-        _ = writeln!(text, "{} in {:.1} s", totals(summary), summary.seconds);
+        let how = if summary.interrupted {
+            ", interrupted"
+        } else {
+            ""
+        };
+        _ = writeln!(text, "{} in {:.1} s{how}", totals(summary), summary.seconds);
         text
     }
 }

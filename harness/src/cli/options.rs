@@ -94,6 +94,17 @@ pub struct Output {
 }
 
 impl Output {
+    /// Fails now, before long work, if the file is in the way.
+    pub fn ensure_free(&self) -> anyhow::Result<()> {
+        match &self.out {
+            Some(path) if path.is_file() && !self.force.force => anyhow::bail!(
+                "cannot write {}: it exists; give --force to replace it",
+                path.display()
+            ),
+            _ => Ok(()),
+        }
+    }
+
     pub fn write(&self, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
         match &self.out {
             Some(path) => self.force.write(path, contents),

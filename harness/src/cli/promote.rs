@@ -83,6 +83,7 @@ impl Arguments {
         let (scenario, name) = (source.scenario::<A>()?, self.name(source)?);
         let (folder, kind, text) = match self.form {
             Form::Scenario => {
+                ensure!(self.drop.is_empty(), "--drop needs --as known");
                 let reason = self.reason.iter().flat_map(|reason| reason.lines());
                 let comment: String = reason
                     .map(|line| format!("# {}\n", printable(line)))

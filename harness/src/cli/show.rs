@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use lockstep::api::Verdict;
 use lockstep::corpus::Source;
 use lockstep::finding::Finding;
-use lockstep::rig::{self, Care, Test};
+use lockstep::rig::{self, Care, Tally, Test};
 use lockstep::text::printable;
 use lockstep::{Api, with_api};
 
@@ -40,6 +40,14 @@ impl Arguments {
         if let Some(oracle) = &pairing.oracle {
             failure = rig.try_both_sides(&scenario, &mut filters, Care::Confirm)?;
             let scenario = pairing.filters.clone().apply(&scenario);
+            let units = A::units(&scenario) as u64;
+            if failure.is_none() {
+                Tally {
+                    units,
+                    ..Tally::default()
+                }
+                .ensure_compared()?;
+            }
             listing = match failure {
                 Some(_) => String::new(),
                 None => A::decode(&scenario, &rig.expected(&scenario)?).to_string(),

@@ -34,6 +34,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<Status> {
+        self.output.ensure_free()?;
         let source = Source::read(&self.scenario)?;
         with_api!(source.api, A => self.shrink::<A>(&source))
     }

@@ -59,9 +59,20 @@ pub fn blame(failure: &Failure<Dwarf>, culprit: usize) -> Vec<Blame> {
     let pointed_to = calls
         .get(culprit)
         .filter(|call| rank(call) > Rank::Reader || highest <= Some(Rank::Ground));
-    let others = calls.iter().enumerate().rev();
-    let others =
-        others.filter(|(_, call)| Some(rank(call)) == highest && rank(call) > Rank::Ground);
+    // A call that goes wrong itself, and not only in a section, needs no other suspect.
+    let lowest_suspect = match pointed_to {
+        Some(_) if culprit == failure.statement() && rank(&calls[culprit]) > Rank::Reader => None,
+        Some(call) if rank(call) >= Rank::Holder => Some(Rank::Content),
+        _ => Some(Rank::Holder),
+    };
+    let is_suspect = |call: &Call| {
+        Some(rank(call)) == highest && lowest_suspect.is_some_and(|lowest| rank(call) >= lowest)
+    };
+    let others = calls
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, call)| is_suspect(call));
     let blamed = pointed_to
         .map(|call| (culprit, call))
         .into_iter()

@@ -35,6 +35,8 @@ pub enum Test {
 pub enum Care {
     /// In the workers as they are, under the short limit.
     Quick,
+    /// In the workers as they are, under the full limit.
+    Used,
     /// In fresh workers, under the short limit.
     Alone,
     /// In fresh workers, under ten times that.
@@ -256,7 +258,7 @@ impl<A: Api> Rig<A> {
         scenario: &Scenario<A>,
         care: Care,
     ) -> anyhow::Result<Option<Failure<A>>> {
-        if care != Care::Quick {
+        if !matches!(care, Care::Quick | Care::Used) {
             self.expected.retire();
         }
         let limit = self.limit(care);
@@ -282,7 +284,7 @@ impl<A: Api> Rig<A> {
         filters: &mut Filters,
         care: Care,
     ) -> anyhow::Result<Option<Failure<A>>> {
-        if care != Care::Quick {
+        if !matches!(care, Care::Quick | Care::Used) {
             self.refresh();
         }
         let (case, limit) = (Case::new(filters.apply(scenario)), self.limit(care));
@@ -321,7 +323,7 @@ impl<A: Api> Rig<A> {
         match care {
             Care::Quick | Care::Alone => SHORT_LIMIT.min(self.timeout),
             Care::Patient => (10 * SHORT_LIMIT).min(self.timeout),
-            Care::Confirm => self.timeout,
+            Care::Used | Care::Confirm => self.timeout,
         }
     }
 

@@ -23,6 +23,17 @@ pub struct Tally {
     pub unrepeated: u64,
 }
 
+impl Tally {
+    /// Fails unless some call or stop came through the filters.
+    pub fn ensure_compared(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.units > self.units_filtered,
+            "nothing was compared: no call was made, or all are filtered out"
+        );
+        Ok(())
+    }
+}
+
 impl std::ops::AddAssign for Tally {
     fn add_assign(&mut self, more: Self) {
         self.cases += more.cases;

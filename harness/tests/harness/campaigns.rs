@@ -6,7 +6,7 @@ use std::time::Duration;
 use lockstep::ApiName::{self, Dwarf};
 use serde_json::Value;
 
-use crate::support::{Ended, Sandbox, our_library};
+use crate::support::{Ended, Sandbox, UNIT, our_library};
 
 fn with_faulty_producer() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -145,4 +145,78 @@ fn two_faults_are_two_findings() {
         .prints("/add_arange/")
         .prints("/add_AT_unsigned_const/")
         .prints("2 findings");
+}
+
+#[test]
+fn a_crash_does_not_swallow_a_fault_in_a_call_that_it_needs() {
+    let sandbox = Sandbox::new();
+    let both = "
+        Dwarf_Unsigned dwarf_lne_end_sequence(Dwarf_P_Debug dbg, Dwarf_Addr address, Dwarf_Error *err) {
+            Dwarf_Unsigned result = REAL(dwarf_lne_end_sequence)(dbg, address, err);
+            if (result == 0 && address > 100) abort();
+            return result;
+        }
+        Dwarf_Unsigned dwarf_lne_set_address(Dwarf_P_Debug dbg, Dwarf_Addr address, Dwarf_Unsigned symbol, Dwarf_Error *err) {
+            return REAL(dwarf_lne_set_address)(dbg, address, symbol ^ (symbol > 1), err);
+        }";
+    sandbox.plant("bad.so", Dwarf, both);
+    let ended = sandbox
+        .lockstep("fuzz dwarf --oracle bad.so --cases 200 --seed 1")
+        .exits(1);
+    ended
+        .prints("/lne_end_sequence/")
+        .prints("/lne_set_address/");
+}
+
+#[test]
+fn a_fault_that_needs_a_history_fails_the_gate_and_becomes_one_scenario() {
+    let sandbox = Sandbox::new();
+    let twentieth = "
+        Dwarf_Unsigned dwarf_producer_finish(Dwarf_P_Debug dbg, Dwarf_Error *err) {
+            static int count;
+            if (++count == 20) abort();
+            return REAL(dwarf_producer_finish)(dbg, err);
+        }";
+    sandbox.plant("bad.so", Dwarf, twentieth);
+    for number in 0..20 {
+        sandbox.write(&format!("units/{number:02}.scenario"), UNIT);
+    }
+    let ended = sandbox.lockstep("check units --oracle bad.so").exits(1);
+    ended.prints("units/19.scenario: crash in clean-up, only after other scenarios");
+    let summary = sandbox
+        .lockstep("fuzz dwarf --oracle bad.so --cases 200 --seed 1 --shrink-seconds 1 --json")
+        .exits(1)
+        .json();
+    let scenario = findings(&summary)[0]["scenario"].as_str().unwrap();
+    sandbox
+        .lockstep(&format!("show {scenario} --oracle bad.so"))
+        .exits(1);
+}
+
+#[test]
+fn a_pending_case_outlives_a_campaign_that_cannot_fail_on_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/pending/waiting.scenario", UNIT);
+    sandbox
+        .lockstep("fuzz dwarf --cases 1 --seed 1 --out out")
+        .exits(0)
+        .prints("waiting.scenario");
+    assert_eq!(sandbox.read("out/pending/waiting.scenario"), UNIT);
+}
+
+#[test]
+fn shrinking_keeps_a_change_of_meaning_one() {
+    let sandbox = Sandbox::new();
+    let renames = "
+        Dwarf_P_Attribute dwarf_add_AT_name(Dwarf_P_Die die, char *name, Dwarf_Error *err) {
+            return REAL(dwarf_add_AT_name)(die, name && !strcmp(name, \"a.c\") ? \"b.c\" : name, err);
+        }";
+    sandbox.plant("bad.so", Dwarf, renames);
+    sandbox.write("unit.scenario", UNIT);
+    sandbox
+        .lockstep("shrink unit.scenario --oracle bad.so --out small.scenario")
+        .exits(1);
+    sandbox
+        .lockstep("show small.scenario --oracle bad.so")
+        .prints("add_AT_name: change of meaning");
 }

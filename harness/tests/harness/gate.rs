@@ -191,3 +191,27 @@ fn shrinking_leaves_only_what_the_fault_needs() {
         .lockstep("shrink shrunk.scenario --oracle good.so")
         .exits(0);
 }
+
+#[test]
+fn a_check_that_cannot_do_its_job_replaces_no_file_of_the_user() {
+    let sandbox = Sandbox::new();
+    sandbox.link(
+        "uwx.so",
+        &crate::support::our_library(lockstep::ApiName::Uwx),
+    );
+    sandbox.write("unit.scenario", UNIT);
+    sandbox.write("expected", "kept");
+    sandbox
+        .lockstep("check unit.scenario --oracle uwx.so --save-expect expected")
+        .refuses("nothing was compared");
+    sandbox
+        .lockstep("check --junit unit.scenario")
+        .refuses("a report does not go in a .scenario file");
+    sandbox
+        .lockstep("check --known unit.scenario")
+        .refuses("ends in .known");
+    assert_eq!(
+        (sandbox.read("expected"), sandbox.read("unit.scenario")),
+        ("kept".into(), UNIT.into())
+    );
+}
