@@ -1,6 +1,8 @@
 //! The program that uses the library: what it answers about the target.
 
-use super::language::{Key, Pair, Reply, Request, Setup, Space, Statement};
+use std::collections::BTreeMap;
+
+use super::language::{Call, Key, Pair, Reply, Request, Setup, Space, Statement};
 use super::target::{Context, Function, Module, SymbolFile, Target};
 
 /// The bit of the UFLAGS key that marks a table of 32-bit words.
@@ -13,6 +15,8 @@ pub struct Client {
     pub target: Target,
     /// The files that `find_symbol` reads.
     pub files: Vec<SymbolFile>,
+    /// Whether each file was usable when it was first searched. It is not written again.
+    searched: BTreeMap<u8, bool>,
     /// How the copy-in callback fails.
     pub failure: Option<Failure>,
     /// The newest is last.
@@ -96,17 +100,21 @@ impl Client {
         }
     }
 
-    /// Whether the file of this number exists, and has a symbol table and no flaw.
+    /// Whether a file that has been searched exists, and has a symbol table and no flaw.
     pub fn has_usable_file(&self, number: u8) -> bool {
-        self.files
-            .get(usize::from(number))
-            .is_some_and(SymbolFile::is_usable)
+        self.searched.get(&number) == Some(&true)
     }
 
     /// Makes the change that the statement with this index describes. A stop gives its context.
     pub fn apply(&mut self, index: usize, statement: &Statement) -> Option<Context> {
-        if let Statement::Setup(setup) = statement {
-            self.set_up(setup);
+        match *statement {
+            Statement::Setup(ref setup) => self.set_up(setup),
+            Statement::Call(Call::FindSymbol { file, .. }) => {
+                let found = self.files.get(usize::from(file));
+                let is_usable = || found.is_some_and(SymbolFile::is_usable);
+                self.searched.entry(file).or_insert_with(is_usable);
+            }
+            _ => {}
         }
         self.target.apply(index, statement)
     }

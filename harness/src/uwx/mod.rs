@@ -104,6 +104,14 @@ impl Api for Uwx {
         }
     }
 
+    fn correct(
+        scenario: &Scenario<Self>,
+        filters: &mut Filters,
+        transcript: &mut Transcript<Self>,
+    ) {
+        filter::leaks::excuse(scenario.statements(), filters, transcript);
+    }
+
     fn project(_: &str, _: &Scenario<Self>, transcript: &mut Transcript<Self>) {
         libunwind::project(transcript);
     }

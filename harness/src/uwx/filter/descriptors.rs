@@ -1,7 +1,7 @@
 //! The defects that a function's descriptors provoke at one slot.
 
-use lockstep_uwx::Place;
 use lockstep_uwx::record::{BodyRecord, Malformed, PrologueRecord, Record};
+use lockstep_uwx::{Place, Register};
 
 use super::Defect;
 use crate::uwx::language::Reg;
@@ -113,7 +113,10 @@ pub fn has_wide_operand(span: &Span<'_>) -> bool {
             Record::Prologue(PrologueRecord::Time(_, time))
             | Record::Prologue(PrologueRecord::PriunatMemoryTime(time))
             | Record::Prologue(PrologueRecord::FixedFrame { time, .. }) => time,
-            Record::Prologue(PrologueRecord::Saved(_, Place::PspRelative(offset))) => offset,
+            Record::Prologue(PrologueRecord::Saved(
+                Register::PRIUNAT,
+                Place::SpRelative(offset) | Place::PspRelative(offset),
+            )) => offset,
             // The registers of the spill area lie up to 400 bytes further down.
             Record::Prologue(PrologueRecord::SpillBase(offset)) => offset.saturating_add(400) / 2,
             Record::Body(BodyRecord::Label(label) | BodyRecord::Copy(label)) => label,

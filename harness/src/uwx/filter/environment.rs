@@ -2,7 +2,7 @@
 
 use super::Defect;
 use crate::uwx::driver::{Served, Session};
-use crate::uwx::language::{Allocator, Call, Key, Reply, Request};
+use crate::uwx::language::{Allocator, Call, Flaw, Key, Reply, Request};
 
 /// What has been done with the current environment.
 #[derive(Default)]
@@ -28,32 +28,36 @@ pub struct Description {
 }
 
 impl Environment {
-    /// The defects that a call provokes, if it does not read the frame.
-    pub fn defects(&self, call: &Call, session: &Session<'_>) -> Vec<Defect> {
+    /// The defects that a call provokes, if it does not read the frame. Once calls have been
+    /// dropped from a walk, the library's frame `has_strayed` from the rehearsal's.
+    pub fn defects(&self, call: &Call, session: &Session<'_>, has_strayed: bool) -> Vec<Defect> {
         let null = session.is_null();
+        let described = self.description.is_some() || has_strayed;
         let candidates: &[(bool, Defect)] = match *call {
             Call::SetFr { register, .. } => {
                 let cancels = self.nofr && register.is_preserved_float();
                 &[
                     (null, "null-arguments"),
-                    (cancels && self.description.is_some(), "set-fr-after-nofr"),
+                    (cancels && described, "set-fr-after-nofr"),
                 ]
             }
             Call::RegisterCallbacks { copyin, lookup, .. } => {
                 let is_null = !copyin || !lookup;
-                &[(is_null && self.description.is_some(), "callback-withdrawn")]
+                &[(is_null && described, "callback-withdrawn")]
             }
             Call::ReleaseSymbolCache {} => &[(self.cached_file.is_none(), "null-arguments")],
             Call::FindSymbol { file, cache, .. } => {
                 let switches = cache && self.cached_file.is_some_and(|cached| cached != file);
                 let unusable = !session.client(|client| client.has_usable_file(file));
+                let flaw =
+                    session.client(|client| Some(client.files.get(usize::from(file))?.flaw()));
+                let lacks_segment = flaw == Some(Flaw::NO_UNWIND_SEGMENT);
                 &[
                     (null, "null-arguments"),
                     (self.default_allocator, "symbol-default-allocator"),
                     (self.starved, "name-no-memory"),
+                    (lacks_segment, "symbol-no-unwind-segment"),
                     (unusable && switches, "symbol-stale-cache"),
-                    (switches, "symbol-switch-leak"),
-                    (unusable, "symbol-leak"),
                 ]
             }
             _ => &[],

@@ -8,6 +8,7 @@ mod arguments;
 pub mod damage;
 pub mod descriptors;
 mod environment;
+pub mod leaks;
 mod rehearsal;
 pub mod trim;
 

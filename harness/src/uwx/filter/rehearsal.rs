@@ -193,8 +193,9 @@ impl Rehearsal<'_> {
 
     /// Whether a call that does not read the frame is kept.
     fn other_call(&mut self, call: &Call) -> bool {
-        let mut defects = self.env.defects(call, &self.session).into_iter();
-        if defects.any(|defect| self.damage.filters.catch(defect)) {
+        let has_strayed = self.damage.is_total();
+        let defects = self.env.defects(call, &self.session, has_strayed);
+        if (defects.iter()).any(|defect| self.damage.filters.catch(defect)) {
             return false;
         }
         self.session.call(call, &mut drop);

@@ -13,6 +13,7 @@ pub fn name(dice: &mut Dice) -> Option<Name> {
 fn any_name(dice: &mut Dice) -> Name {
     match dice.below(12) {
         11 if dice.uses(Abuse) => Name::long(dice.edge(13) as u16),
+        4.. if dice.uses(LongNames) => Name::long(dice.within(200..=600) as u16),
         10 => Name::long(dice.edge(7) as u16),
         9 => Name::from(&dice.word().to_le_bytes()[..]),
         _ => Name::from(&[b'a' + dice.below(26), b'0' + dice.below(10)][..]),
@@ -88,12 +89,7 @@ impl Case<'_, '_> {
             omit,
             in_place,
         });
-        self.push(Call::InitContext {
-            ip: from,
-            sp: SP,
-            bsp: BSP,
-            cfm: CFM,
-        });
+        self.start_at(from);
         self.queries();
         self.unwind();
     }
@@ -157,7 +153,8 @@ impl Case<'_, '_> {
             lookup: true,
         };
         match self.dice.below(8) {
-            0 | 1 => return self.push(Call::SetNofr {}),
+            0 => return self.push(Call::SetNofr {}),
+            1 => return self.cancel_nofr(),
             2 => {
                 let (copyin, lookup) = (self.dice.one_in(2), self.dice.one_in(2));
                 self.push(Call::RegisterCallbacks {
@@ -211,16 +208,29 @@ impl Case<'_, '_> {
         }
     }
 
+    /// Describes a frame without its floating-point registers, and then sets one of them.
+    fn cancel_nofr(&mut self) {
+        self.push(Call::SetNofr {});
+        let ip = self.ip();
+        self.start_at(ip);
+        self.push(Call::GetReg { register: Reg::RP });
+        let register = Reg::fr(self.dice.pick(&[2, 5, 16, 31, 6]));
+        let value = Value([self.dice.word(), self.dice.word()]);
+        self.push(Call::SetFr { register, value });
+        self.unwind();
+    }
+
+    /// Stops at an address, with the usual stacks and frame.
+    fn start_at(&mut self, ip: u64) {
+        let (sp, bsp, cfm) = (SP, BSP, CFM);
+        self.push(Call::InitContext { ip, sp, bsp, cfm });
+    }
+
     /// Uses an environment that may not be ready.
     fn probe(&mut self) {
         if self.dice.one_in(2) {
             let ip = self.ip();
-            self.push(Call::InitContext {
-                ip,
-                sp: SP,
-                bsp: BSP,
-                cfm: CFM,
-            });
+            self.start_at(ip);
         }
         self.set_register();
         self.queries();

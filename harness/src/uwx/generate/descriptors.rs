@@ -251,8 +251,11 @@ impl Descriptors {
                 (true, _) => from_sp.with(Self::offset(dice)),
             });
         }
+        // The primary UNaT goes to memory after the spills, which may be after the prologue.
+        let is_late = matches!(when, P8(P8Kind::PRIUNAT_WHEN_MEM)) && dice.one_in(4);
+        let reach = length.saturating_add(if is_late { 16 } else { 0 });
         for _ in 0..dice.pick(&[1, 1, 1, 1, 0, 0, 2]) {
-            records.push(when.with(self.time(dice, length)));
+            records.push(when.with(self.time(dice, reach)));
         }
     }
 

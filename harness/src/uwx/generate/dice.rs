@@ -19,6 +19,8 @@ pub enum Feature {
     SetRegisters,
     Queries,
     Names,
+    /// Names of hundreds of bytes, one after another.
+    LongNames,
     Answers,
     Failures,
     Environments,
@@ -36,8 +38,8 @@ pub enum Feature {
 
 /// One in so many cases uses each feature. Those that libuwx gets wrong are rare, so that most of
 /// a campaign against it survives filtering.
-const RARITY: [u8; 21] = [
-    2, 2, 3, 2, 2, 3, 4, 12, 4, 3, 2, 3, 4, 8, 6, 12, 10, 12, 16, 20, 10,
+const RARITY: [u8; 22] = [
+    2, 2, 3, 2, 2, 3, 4, 12, 4, 3, 2, 3, 6, 4, 8, 6, 12, 10, 12, 16, 20, 10,
 ];
 
 /// The source of a case's choices.
@@ -112,6 +114,13 @@ impl<'a, 'b> Dice<'a, 'b> {
         } else {
             self.within(0..=usual)
         }
+    }
+
+    /// A count of registers, up or down, within one of a multiple of the distance between two
+    /// collections of NaT bits.
+    pub fn slots_by_collection(&mut self) -> i32 {
+        let multiple = self.pick(&[63, 64]) * self.pick(&[1, 1, 1, 2, 3, 7]);
+        (multiple + self.pick(&[0, -1, 1])) * self.pick(&[1, -1])
     }
 
     /// What `draw` gives, one time in `n`.

@@ -288,9 +288,10 @@ impl Case<'_, '_> {
                 6 if dice.uses(Answers) => Call::GetAbiContextCode {},
                 _ if !dice.uses(Queries) => continue,
                 7 => {
-                    let slots = match dice.one_in(4) {
-                        true => dice.edge(32) as i32,
-                        false => dice.below(200).into(),
+                    let slots = match dice.below(4) {
+                        3 => dice.edge(32) as i32,
+                        1 | 2 => dice.slots_by_collection(),
+                        _ => dice.below(200).into(),
                     };
                     Call::AddToBsp {
                         bsp: dice.value() & !7,

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use foldhash::fast::FixedState;
+
 use super::expressions::{self as c, constant};
 use crate::uwx::client::{Client, Failure};
 use crate::uwx::driver::Served;
@@ -16,8 +18,8 @@ type UnwindData = BTreeMap<u64, (Space, Vec<u8>)>;
 pub struct Mirror {
     revision: u64,
     unwind_data: UnwindData,
-    registers: BTreeMap<Reg, Value>,
-    memory: HashMap<u64, u64>,
+    registers: HashMap<Reg, Value, FixedState>,
+    memory: HashMap<u64, u64, FixedState>,
     failure: Option<Failure>,
     answers: HashMap<(Request, u64), String>,
     files: BTreeSet<u8>,

@@ -6,7 +6,9 @@
 mod module;
 mod symbol_file;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+
+use foldhash::fast::FixedState;
 
 pub use module::{Function, Module};
 pub use symbol_file::SymbolFile;
@@ -33,9 +35,9 @@ pub struct Target {
     /// The byte order of tables and info headers.
     pub big_endian: bool,
     /// The first frame's registers that have been set.
-    pub registers: BTreeMap<Reg, Value>,
+    pub registers: HashMap<Reg, Value, FixedState>,
     /// The words of the memory stack and the backing store that have been set, by address.
-    pub memory: HashMap<u64, u64>,
+    pub memory: HashMap<u64, u64, FixedState>,
     /// What runs the scenario's programs, if it has any.
     pub machine: Option<Box<Machine>>,
     /// Never empty. The newest is last.
@@ -47,8 +49,8 @@ impl Default for Target {
     fn default() -> Self {
         Self {
             big_endian: false,
-            registers: BTreeMap::new(),
-            memory: HashMap::new(),
+            registers: HashMap::default(),
+            memory: HashMap::default(),
             machine: None,
             modules: vec![Module::new(0, false)],
             revision: 0,

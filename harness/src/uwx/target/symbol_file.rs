@@ -44,6 +44,11 @@ impl SymbolFile {
         self.flaw == Flaw::NONE && self.tables.iter().any(|table| !table.is_empty())
     }
 
+    /// What is wrong with it.
+    pub fn flaw(&self) -> Flaw {
+        self.flaw
+    }
+
     /// Adds a symbol at an offset from the text segment.
     pub fn add(
         &mut self,

@@ -94,7 +94,7 @@ impl Generator<'_, '_> {
 
     fn recurse(&mut self, chain: u8) {
         let depth = match self.swarm.deep && chain == 1 {
-            true => self.dice.within(1000..=4000) as u16,
+            true => (256 << self.small(0..=4)) + u16::from(self.small(0..=16)),
             false => self.small(1..=12).into(),
         };
         if self.put(Instruction::Recurse { depth }) {
@@ -287,7 +287,10 @@ impl Generator<'_, '_> {
         let reach = if self.swarm.cautious { 200 } else { 2000 };
         Call::AddToBsp {
             bsp: BSP + 8 * self.dice.within(0..=62),
-            slots: self.dice.within(0..=2 * reach) as i32 - reach as i32,
+            slots: match self.dice.one_in(2) {
+                true => self.dice.slots_by_collection(),
+                false => self.dice.within(0..=2 * reach) as i32 - reach as i32,
+            },
         }
     }
 

@@ -27,7 +27,8 @@ impl Generator<'_, '_> {
     }
 
     fn alloc(&mut self) {
-        let locals = match self.swarm.large || self.dice.one_in(8) {
+        // Every register of a deep stack has to be stored, so its frames are small.
+        let locals = match !self.swarm.deep && (self.swarm.large || self.dice.one_in(8)) {
             true => self.small(56..=Shape::LARGEST),
             false => self.small(6..=20),
         };

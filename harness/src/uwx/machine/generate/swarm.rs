@@ -18,7 +18,7 @@ pub struct Swarm {
     /// Large frames, offsets, times and labels.
     pub large: bool,
     pub recursion: bool,
-    /// Stacks of thousands of frames.
+    /// Stacks of hundreds or thousands of frames.
     pub deep: bool,
     pub abi_frames: bool,
     pub links: bool,
