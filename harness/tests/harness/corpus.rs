@@ -85,11 +85,13 @@ fn the_corpus_uses_every_statement() {
 
 #[test]
 fn each_known_divergence_catches_its_own_example() {
-    // These correct a wrong field, which only the library gives. The live tests see them act.
-    const CORRECTIONS: [&str; 3] = [
+    // These correct a wrong field or event, which only the library gives. The live tests see them act.
+    const CORRECTIONS: [&str; 5] = [
         "names-unit-size",
         "sgi-fde-relocation-misplaced",
         "sgi-line-address-half-relocated",
+        "symbol-leak",
+        "symbol-switch-leak",
     ];
     for api in ApiName::all() {
         with_api!(api, A => {
