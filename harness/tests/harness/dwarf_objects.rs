@@ -203,7 +203,7 @@ fn a_small_file_that_stands_for_a_huge_scenario_is_refused() {
 }
 
 #[test]
-fn a_compressed_section_that_claims_a_terabyte_is_refused() {
+fn a_compressed_section_that_claims_far_more_than_the_file_is_refused() {
     use object::{Object, ObjectSection};
     let sandbox = with_program();
     run(
@@ -217,7 +217,7 @@ fn a_compressed_section_that_claims_a_terabyte_is_refused() {
         .unwrap()
         .file_range()
         .unwrap();
-    file[header as usize + 8..][..8].copy_from_slice(&(1u64 << 40).to_le_bytes());
+    file[header as usize + 8..][..8].copy_from_slice(&(1u64 << 30).to_le_bytes());
     let error = import(&file).err().unwrap().to_string();
     assert!(
         error.contains("too large") && error.contains(".debug_info"),

@@ -23,6 +23,8 @@ use crate::files::MAX_BINARY_BYTES;
 const FIRST_SYMBOL: u64 = 1000;
 /// The space on each side of a section, for addresses that lie just outside it.
 const MARGIN: u64 = 0x400;
+/// The DWARF may be so many times the file's size. It is the most that zlib can achieve.
+const MOST_COMPRESSION: usize = 1032;
 
 /// The sections that are lifted, or that those refer to.
 const USED: &[&str] = &[
@@ -136,7 +138,8 @@ impl<'a> Image<'a> {
             .set_eh_frame(address_of(".eh_frame"))
             .set_text(address_of(".text"))
             .set_got(address_of(".got"));
-        let parts = image.gather(&file, omissions)?;
+        let limit = MAX_BINARY_BYTES.min(bytes.len().saturating_mul(MOST_COMPRESSION));
+        let parts = image.gather(&file, limit, omissions)?;
         if file.kind() == ObjectKind::Relocatable {
             for part in parts {
                 image.relocate(&file, &part, omissions)?;
@@ -149,6 +152,7 @@ impl<'a> Image<'a> {
     fn gather<'f>(
         &mut self,
         file: &'f object::File<'a>,
+        limit: usize,
         omissions: &mut Omissions,
     ) -> anyhow::Result<Vec<Part<'a, 'f>>> {
         let (mut parts, mut size) = (Vec::new(), 0u64);
@@ -176,9 +180,8 @@ impl<'a> Image<'a> {
             let packed = section.compressed_data().with_context(unreadable)?;
             size = size.saturating_add(packed.uncompressed_size);
             ensure!(
-                size <= MAX_BINARY_BYTES as u64,
-                "too large: with {name} the DWARF has {size} bytes, and the limit is {} GiB",
-                MAX_BINARY_BYTES >> 30
+                size <= limit as u64,
+                "too large: with {name} the DWARF has {size} bytes, and this file's limit is {limit}"
             );
             let data = packed.decompress().with_context(unreadable)?;
             if name == ".debug_info" && data.iter().all(|&byte| byte == 0) {
