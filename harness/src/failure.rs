@@ -37,7 +37,7 @@ pub enum Fault<A: Api> {
     },
 }
 
-/// How a failure shows, without its values. Shrinking keeps this the same.
+/// How a failure shows, without its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Symptom {
     /// The keyword of the statement where it shows.
@@ -46,6 +46,14 @@ pub struct Symptom {
     pub kinds: [&'static str; 2],
     /// Whether the meaning changed, if both sides gave output.
     pub change: Option<Change>,
+}
+
+impl Symptom {
+    /// Whether a smaller scenario that fails as `other` shows the same fault, and no less plainly.
+    pub fn is_kept_by(self, other: Self) -> bool {
+        let keeps_meaning = self.change != Some(Change::Meaning) || other.change == self.change;
+        (self.place, self.kinds) == (other.place, other.kinds) && keeps_meaning
+    }
 }
 
 /// Stands for a keyword where the driver's clean-up is meant.

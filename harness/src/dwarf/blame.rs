@@ -59,9 +59,9 @@ pub fn blame(failure: &Failure<Dwarf>, culprit: usize) -> Vec<Blame> {
     let pointed_to = calls
         .get(culprit)
         .filter(|call| rank(call) > Rank::Reader || highest <= Some(Rank::Ground));
-    // A call that goes wrong itself, and not only in a section, needs no other suspect.
+    // A call that ends the worker itself needs no other suspect.
     let lowest_suspect = match pointed_to {
-        Some(_) if culprit == failure.statement() && rank(&calls[culprit]) > Rank::Reader => None,
+        Some(call) if failure.death().is_some() && rank(call) > Rank::Reader => None,
         Some(call) if rank(call) >= Rank::Holder => Some(Rank::Content),
         _ => Some(Rank::Holder),
     };
@@ -110,6 +110,10 @@ fn slip(failure: &Failure<Dwarf>, is_content: bool) -> Option<String> {
         })
     };
     match old {
+        // Any fault in the content may change a section's size.
+        Event::Callback { size, .. } if !matches!(new, Event::Callback { size: same, .. } if same == size) => {
+            return None;
+        }
         Event::Section { index, .. } if !is_content || is_of_relocations(*index) => {}
         Event::Callback { .. } | Event::Relocations { .. } | Event::RelocationCount { .. } => {}
         _ => return None,

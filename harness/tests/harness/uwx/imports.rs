@@ -90,8 +90,8 @@ fn what_cannot_be_expressed_is_counted() {
 fn unreadable_dwarf_does_not_stop_the_import_of_the_table() {
     let sandbox = Sandbox::new();
     build(&sandbox, "", "");
-    sandbox.write("zeros", [0; 64]);
-    let arguments = "--add-section .debug_info=zeros sample";
+    sandbox.write("junk", [0x55; 64]);
+    let arguments = "--add-section .debug_info=junk sample";
     Ended::of(&mut sandbox.command("ia64-linux-gnu-objcopy", arguments)).exits(0);
     let ended = sandbox.lockstep("import sample --out out").exits(0);
     ended.prints("1 scenario").prints("everything for dwarf");
