@@ -6,7 +6,8 @@ use lockstep::corpus::Corpus;
 use lockstep::filter::Filters;
 use lockstep::pairing::Settings;
 use lockstep::uwx::Uwx;
-use lockstep::{Api, Scenario};
+use lockstep::uwx::language::{Breach, Event};
+use lockstep::{Api, Scenario, Transcript};
 
 use crate::support::{Sandbox, outside};
 
@@ -18,6 +19,12 @@ fn all_filters() -> Filters {
         .iter()
         .filter(|known| known.notes.dialect.is_none());
     catalogue.filters(ours.map(|known| &known.name))
+}
+
+/// A scenario whose statements are separated by semicolons.
+fn scenario(text: &str) -> Scenario<Uwx> {
+    let text = format!("lockstep uwx 1; {text}").replace("; ", "\n");
+    text.parse().unwrap()
 }
 
 #[test]
@@ -43,18 +50,30 @@ fn they_leave_the_neighbours_of_a_defect_alone() {
         "function 0; R1 prologue 1; P1 1; P4 [br]; R1 body 1; init_context 1; step; get_reg b1",
         // A NaT bit in the lower half of the word.
         "function 0; R1 prologue 1; P6 gr_mem 1; P4 [gr]; R1 body 1; init_context 1 sp=0xf0; step; get_nat r4",
+        // Wide offsets of another register than the primary UNaT.
+        "function 0; R1 prologue 0; P7 lc_psprel 0x100000000; P8 fpsr_sprel 0x100000000; R1 body 1; init_context 0; step",
         "add_to_bsp 0x10000 -504; add_to_bsp 0x101f0 -566; add_to_bsp 0 0xfbfff00",
     ];
     for text in neighbours {
-        let scenario: Scenario<Uwx> = format!("lockstep uwx 1; {text}")
-            .replace("; ", "\n")
-            .parse()
-            .unwrap();
+        let scenario = scenario(text);
         assert_eq!(
             all_filters().apply(&scenario).to_string(),
             scenario.to_string()
         );
     }
+}
+
+#[test]
+fn a_leak_is_excused_only_in_the_environment_that_provoked_it() {
+    let scenario = scenario("file 0; symbol \"main\" 0; find_symbol 1 0; init; find_symbol 0 0");
+    let breach = Breach::LEAKED;
+    let [at_init, at_end] = [3, 5].map(|index| (index, Event::Broke { breach }));
+    let mut transcript = Transcript::<Uwx> {
+        events: vec![at_init, at_end.clone()],
+        death: None,
+    };
+    Uwx::correct(&scenario, &mut all_filters(), &mut transcript);
+    assert_eq!(transcript.events, [at_end]);
 }
 
 #[test]
