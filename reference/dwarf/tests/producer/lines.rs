@@ -222,6 +222,19 @@ fn quirk_end_must_advance() {
 }
 
 #[test]
+fn quirk_address_outlives_its_sequence() {
+    let bytes = program(X86, |producer| {
+        producer.end_sequence(8)?;
+        assert_eq!(
+            [producer.add_row(row(7, 1)), producer.end_sequence(8)],
+            [7, 8].map(|address| Err(Error::AddressOutOfOrder(address)))
+        );
+        Ok(())
+    });
+    assert_eq!(bytes, "02 08 00 01 01");
+}
+
+#[test]
 fn a_sequence_may_end_with_the_address_space() {
     assert_eq!(
         program(X86, |producer| producer.end_sequence(1 << 32)),

@@ -37,6 +37,23 @@ fn by_default_each_walk_checks_the_entry_and_the_block() {
 }
 
 #[test]
+fn hundreds_of_functions_of_a_large_table_are_checked_without_a_search() {
+    let functions = numbered_functions(2000);
+    let program = Program::of(&functions, TEXT, Width::Bits64, ByteOrder::Little);
+    let mut unwinder = stop(program, 0);
+    let mut words_read = |index: u64| {
+        unwinder.start(context(FUNCTION + 2 * FUNCTION_SIZE * index, 0));
+        unwinder.target_mut().reads.clear();
+        assert_eq!(unwinder.step(), Ok(Step::Caller));
+        let reads = unwinder.target().reads.iter();
+        reads.filter(|cell| matches!(cell, Cell::Text(_))).count()
+    };
+    let mut round = || (0..2000).step_by(5).map(&mut words_read).max();
+    assert!(round() > Some(5));
+    assert_eq!(round(), Some(5));
+}
+
+#[test]
 fn recursion_is_checked_once_a_walk() {
     let program = Program::new("21").with(Cell::Register(Register::br(0)), FUNCTION);
     let mut unwinder = caller(program, 0);

@@ -39,6 +39,41 @@ fn only_the_first_frame_has_scratch_registers() {
 }
 
 #[test]
+fn stale_scratch_registers_are_given_on_request() {
+    let mut unwinder = caller(Program::new("21"), 0);
+    unwinder.allow_stale_scratch();
+    let r8 = Register::gr(8);
+    assert_eq!(unwinder.register(r8), Ok(first_value(r8)));
+}
+
+#[test]
+fn r12_is_sp_and_f0_and_f1_are_constant() {
+    // The frame has 32 bytes.
+    let mut unwinder = caller(Program::new("00 e0 00 02 21"), 0);
+    assert_eq!(unwinder.register(Register::gr(12)), Ok(SP + 32));
+    assert_eq!(
+        [0, 1].map(|number| unwinder.float_register(Register::fr(number))),
+        [Ok([0, 0]), Ok([0xffff, 0x8000_0000_0000_0000])]
+    );
+}
+
+#[test]
+fn the_targets_priunat_is_needed_only_while_one_of_its_bits_is() {
+    // The functions keep r4-r6 or r4-r7 from r40 on, and r41 has its NaT bit set.
+    let priunat = |descriptors| {
+        let program = Program::new(descriptors)
+            .with(Cell::BackingStore(BSP + 0x1f8), 1 << 9)
+            .without(Cell::Register(Register::PRIUNAT));
+        caller(program, 0).register(Register::PRIUNAT)
+    };
+    assert_eq!(
+        priunat("00 f1 07 28 21"),
+        Err(Error::UnreadableRegister(Register::PRIUNAT))
+    );
+    assert_eq!(priunat("00 f1 0f 28 21"), Ok(0b0010));
+}
+
+#[test]
 fn a_register_of_the_wrong_width_is_refused() {
     let mut unwinder = caller(Program::new("00 c1 d1 21"), 0);
     let f2 = Register::fr(2);

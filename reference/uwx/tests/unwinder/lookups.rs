@@ -80,6 +80,12 @@ fn a_frame_is_looked_up_once_and_only_when_that_is_needed() {
 }
 
 #[test]
+fn a_module_has_the_text_base_of_its_table() {
+    let mut unwinder = stop(Program::new("21"), 0);
+    assert_eq!(unwinder.module().map(|module| module.text_base), Ok(TEXT));
+}
+
+#[test]
 fn a_failure_is_not_remembered() {
     let mut answers = [
         Err(Error::IpNotFound(0)),
