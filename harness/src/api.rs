@@ -68,6 +68,11 @@ pub trait Api: Sized + 'static {
     /// The amount of work that a scenario compares, in [`Api::UNITS`].
     fn units(scenario: &Scenario<Self>) -> usize;
 
+    /// How many times a statement may do its work, which mutation keeps in bounds.
+    fn rounds(_statement: &Self::Statement) -> usize {
+        1
+    }
+
     /// Steers a scenario round the known divergences that apply. A second pass changes nothing.
     fn filter(scenario: &mut Scenario<Self>, filters: &mut Filters);
 

@@ -111,7 +111,8 @@ fn slip(failure: &Failure<Dwarf>, is_content: bool) -> Option<String> {
     };
     match old {
         // Any fault in the content may change a section's size.
-        Event::Callback { size, .. } if !matches!(new, Event::Callback { size: same, .. } if same == size) => {
+        Event::Callback { size, .. } if !matches!(new, Event::Callback { size: same, .. } if same == size) =>
+        {
             return None;
         }
         Event::Section { index, .. } if !is_content || is_of_relocations(*index) => {}

@@ -19,6 +19,8 @@ const MAX_RUN: usize = 8;
 const ATTEMPTS: usize = 8;
 /// A scenario of this many statements grows no more.
 const MAX_STATEMENTS: usize = 1000;
+/// Nor does one of this many [`Api::rounds`], or a long run would be taken for a hang.
+const MAX_ROUNDS: usize = 4096;
 
 /// The scenario with a few changes.
 pub fn mutate<A: Api>(
@@ -32,7 +34,9 @@ pub fn mutate<A: Api>(
         for _ in 0..source.int_in_range(1..=MAX_CHANGES)? {
             change(&mut draft.0, &donor.0, source)?;
         }
-        if let Some(mutant) = draft.assemble(source)? {
+        if let Some(mutant) = draft.assemble(source)?
+            && is_affordable(&mutant, scenario)
+        {
             return Ok(mutant);
         }
     }
@@ -50,7 +54,13 @@ pub fn cross<A: Api>(
     let taken = source.int_in_range(0..=others.len().min(MAX_STATEMENTS / 2))?;
     lines.extend(others.drain(others.len() - taken..));
     let child = Draft(lines).assemble(source)?;
+    let child = child.filter(|child| is_affordable(child, first));
     Ok(child.unwrap_or_else(|| first.clone()))
+}
+
+fn is_affordable<A: Api>(child: &Scenario<A>, parent: &Scenario<A>) -> bool {
+    let rounds = |scenario: &Scenario<A>| scenario.statements().iter().map(A::rounds).sum();
+    rounds(child) <= MAX_ROUNDS.max(rounds(parent))
 }
 
 /// The scenario with another value for one argument of one statement, if it can have that value

@@ -85,6 +85,13 @@ impl Api for Uwx {
     }
 
     /// A stop counts if something is asked there. So does the start, before any stop.
+    fn rounds(statement: &Statement) -> usize {
+        match *statement {
+            Statement::Call(Call::Walk { steps, .. }) => steps.into(),
+            _ => 1,
+        }
+    }
+
     fn units(scenario: &Scenario<Self>) -> usize {
         let asks = |statement: &Statement| match statement {
             Statement::Call(Call::FindSymbol { .. } | Call::AddToBsp { .. }) => true,

@@ -3,7 +3,7 @@
 use lockstep::api::Focus;
 use lockstep::fuzz_target::{Differential, Mutator, mutate_unwind_bytes};
 use lockstep::uwx::Uwx;
-use lockstep::{ApiName, Scenario, with_api};
+use lockstep::{Api, ApiName, Scenario, with_api};
 
 #[test]
 fn every_mutant_is_a_new_scenario_that_fits_and_passes() {
@@ -42,4 +42,17 @@ fn unwind_bytes_pass_from_one_mutant_to_the_next() {
         "{second}"
     );
     assert_eq!(mutate_unwind_bytes(second.as_bytes(), 10, append), "");
+}
+
+#[test]
+fn mutants_do_not_walk_for_ever_longer() {
+    let mutator = Mutator::<Uwx>::new(Focus::Judgeable).unwrap();
+    let parent = b"lockstep uwx 1\ninit_context 0x12345\nwalk steps=3000\n";
+    let mutants = (0..200).map(|seed| mutator.cross(parent, parent, 4096, seed));
+    let rounds = mutants.map(|mutant| {
+        let scenario: Scenario<Uwx> = mutant.parse().unwrap();
+        scenario.statements().iter().map(Uwx::rounds).sum::<usize>()
+    });
+    let most = rounds.max().unwrap();
+    assert!((3002..=4096).contains(&most), "{most}");
 }
