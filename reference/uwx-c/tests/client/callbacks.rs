@@ -219,6 +219,13 @@ fn locations_have_their_dispositions() {
 }
 
 #[test]
+fn a_misaligned_location_keeps_every_bit_of_its_disposition() {
+    let client = Client::at("00 f0 01 04 21", 0);
+    client.set(Register::SP, SP + 1).unwrap();
+    assert_eq!(client.location(id(Register::RP)), Ok(SP + 16 + 5));
+}
+
+#[test]
 fn local_mode_reads_tables_and_the_memory_stack_from_this_process() {
     let program = Program::of(
         &[hex("00 f0 01 02 b1 22 21")],
