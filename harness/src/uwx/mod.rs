@@ -84,7 +84,6 @@ impl Api for Uwx {
         }))
     }
 
-    /// A stop counts if something is asked there. So does the start, before any stop.
     fn rounds(statement: &Statement) -> usize {
         match *statement {
             Statement::Call(Call::Walk { steps, .. }) => steps.into(),
@@ -92,6 +91,7 @@ impl Api for Uwx {
         }
     }
 
+    /// A stop counts if something is asked there. So does the start, before any stop.
     fn units(scenario: &Scenario<Self>) -> usize {
         let asks = |statement: &Statement| match statement {
             Statement::Call(Call::FindSymbol { .. } | Call::AddToBsp { .. }) => true,

@@ -7,6 +7,7 @@ mod event;
 mod key;
 mod record;
 mod register;
+mod saves;
 mod setup;
 mod words;
 
@@ -19,6 +20,7 @@ pub use event::*;
 pub use key::*;
 pub use record::*;
 pub use register::*;
+pub use saves::*;
 pub use setup::*;
 pub use words::*;
 

@@ -133,21 +133,7 @@ impl Descriptors {
             let predicate = dice.maybe(2, |dice| dice.below(64));
             records.push(if dice.one_in(2) {
                 let (base, offset) = (Base(dice.below(2)), Self::offset(dice));
-                match predicate {
-                    None => Record::X1 {
-                        register,
-                        base,
-                        offset,
-                        time,
-                    },
-                    Some(predicate) => Record::X3 {
-                        predicate,
-                        register,
-                        base,
-                        offset,
-                        time,
-                    },
-                }
+                Record::spill(predicate, register, base, offset, time)
             } else {
                 let target = match dice.below(16) {
                     0..3 => Reg::gr(0),
@@ -157,19 +143,7 @@ impl Descriptors {
                     8..15 if register.is_float() => Reg::fr(dice.below(128)),
                     _ => Reg::gr(Self::gr(dice)),
                 };
-                match predicate {
-                    None => Record::X2 {
-                        register,
-                        target,
-                        time,
-                    },
-                    Some(predicate) => Record::X4 {
-                        predicate,
-                        register,
-                        target,
-                        time,
-                    },
-                }
+                Record::copy(predicate, register, target, time)
             });
         }
     }

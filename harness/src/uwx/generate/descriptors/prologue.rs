@@ -4,46 +4,24 @@ use super::Descriptors;
 use crate::uwx::generate::dice::{Dice, Feature::*};
 use crate::uwx::language::*;
 
-/// The records that give a special register its time, and its place in a register, at an offset
-/// from psp, and at one from sp.
-type Special = (Subtype, P3Kind, Option<Subtype>, Subtype);
-
-#[derive(Clone, Copy)]
-enum Subtype {
-    P7(P7Kind),
-    P8(P8Kind),
-}
-use Subtype::{P7, P8};
-
-impl Subtype {
-    fn with(self, operand: u64) -> Record {
-        match self {
-            P7(kind) => Record::P7 {
-                kind,
-                operand,
-                size: 0,
-            },
-            P8(kind) => Record::P8 { kind, operand },
-        }
-    }
-}
-
-/// rp and pfs come first, and the two that libuwx refuses come last.
-#[rustfmt::skip]
-const SPECIALS: [Special; 12] = [
-    (P7(P7Kind::RP_WHEN), P3Kind::RP_GR, Some(P7(P7Kind::RP_PSPREL)), P8(P8Kind::RP_SPREL)),
-    (P7(P7Kind::PFS_WHEN), P3Kind::PFS_GR, Some(P7(P7Kind::PFS_PSPREL)), P8(P8Kind::PFS_SPREL)),
-    (P7(P7Kind::MEM_STACK_V), P3Kind::PSP_GR, None, P7(P7Kind::PSP_SPREL)),
-    (P7(P7Kind::PREDS_WHEN), P3Kind::PREDS_GR, Some(P7(P7Kind::PREDS_PSPREL)), P8(P8Kind::PREDS_SPREL)),
-    (P7(P7Kind::LC_WHEN), P3Kind::LC_GR, Some(P7(P7Kind::LC_PSPREL)), P8(P8Kind::LC_SPREL)),
-    (P7(P7Kind::UNAT_WHEN), P3Kind::UNAT_GR, Some(P7(P7Kind::UNAT_PSPREL)), P8(P8Kind::UNAT_SPREL)),
-    (P7(P7Kind::FPSR_WHEN), P3Kind::FPSR_GR, Some(P7(P7Kind::FPSR_PSPREL)), P8(P8Kind::FPSR_SPREL)),
-    (P8(P8Kind::RNAT_WHEN), P3Kind::RNAT_GR, Some(P8(P8Kind::RNAT_PSPREL)), P8(P8Kind::RNAT_SPREL)),
-    (P8(P8Kind::PRIUNAT_WHEN_GR), P3Kind::PRIUNAT_GR, Some(P8(P8Kind::PRIUNAT_PSPREL)), P8(P8Kind::PRIUNAT_SPREL)),
-    (P8(P8Kind::PRIUNAT_WHEN_MEM), P3Kind::PRIUNAT_GR, Some(P8(P8Kind::PRIUNAT_PSPREL)), P8(P8Kind::PRIUNAT_SPREL)),
-    (P8(P8Kind::BSP_WHEN), P3Kind::BSP_GR, Some(P8(P8Kind::BSP_PSPREL)), P8(P8Kind::BSP_SPREL)),
-    (P8(P8Kind::BSPSTORE_WHEN), P3Kind::BSPSTORE_GR, Some(P8(P8Kind::BSPSTORE_PSPREL)), P8(P8Kind::BSPSTORE_SPREL)),
+/// The special registers. Those of an R2 header come first, and the two that libuwx refuses come
+/// last. The primary UNaT has two times: for a register, then for memory.
+const SPECIALS: [Reg; 12] = [
+    Reg::RP,
+    Reg::PFS,
+    Reg::PSP,
+    Reg::PREDS,
+    Reg::LC,
+    Reg::UNAT,
+    Reg::FPSR,
+    Reg::RNAT,
+    Reg::PRIUNAT,
+    Reg::PRIUNAT,
+    Reg::BSP,
+    Reg::BSPSTORE,
 ];
+/// The place of the second of those.
+const PRIUNAT_IN_MEMORY: usize = 9;
 
 /// The longest prologue that gets a spill mask.
 const LONGEST_MASK: u64 = 300;
@@ -74,7 +52,7 @@ impl Descriptors {
                 size,
             });
         }
-        for (index, &special) in SPECIALS.iter().enumerate() {
+        for (index, &register) in SPECIALS.iter().enumerate() {
             let in_header = index < 4 && header_mask & 8 >> index != 0;
             let saved = match index {
                 0 | 1 => dice.one_in(2),
@@ -82,7 +60,11 @@ impl Descriptors {
                 _ => in_header && dice.one_in(2) || dice.rolls(SpecialSaves, 5),
             };
             if saved {
-                self.save_special(dice, special, in_header, length, &mut records);
+                let mut kinds = SaveKinds::of(register).expect("the register is special");
+                if index == PRIUNAT_IN_MEMORY {
+                    kinds.time = Subtype::P8(P8Kind::PRIUNAT_WHEN_MEM);
+                }
+                self.save_special(dice, kinds, in_header, length, &mut records);
             }
         }
         self.save_preserved(dice, length, &mut records);
@@ -115,12 +97,17 @@ impl Descriptors {
     fn save_special(
         &mut self,
         dice: &mut Dice,
-        special: Special,
+        kinds: SaveKinds,
         in_header: bool,
         length: u64,
         records: &mut Vec<Record>,
     ) {
-        let (when, kind, from_psp, from_sp) = special;
+        let SaveKinds {
+            time: when,
+            in_register: kind,
+            from_psp,
+            from_sp,
+        } = kinds;
         let places = match dice.below(12) {
             _ if dice.rolls(Oddities, 3) => 0,
             11 => 2,
@@ -144,7 +131,7 @@ impl Descriptors {
             });
         }
         // The primary UNaT goes to memory after the spills, which may be after the prologue.
-        let is_late = matches!(when, P8(P8Kind::PRIUNAT_WHEN_MEM)) && dice.one_in(4);
+        let is_late = matches!(when, Subtype::P8(P8Kind::PRIUNAT_WHEN_MEM)) && dice.one_in(4);
         let reach = length.saturating_add(if is_late { 16 } else { 0 });
         for _ in 0..dice.pick(&[1, 1, 1, 1, 0, 0, 2]) {
             records.push(when.with(self.time(dice, reach)));
@@ -204,7 +191,7 @@ impl Descriptors {
             return;
         }
         if dice.one_in(3) {
-            records.push(P7(P7Kind::SPILL_BASE).with(Self::offset(dice)));
+            records.push(Subtype::P7(P7Kind::SPILL_BASE).with(Self::offset(dice)));
         }
         if length <= LONGEST_MASK && !dice.rolls(Oddities, 3) {
             while dice.one_in(6) {
