@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use lockstep::corpus::Corpus;
-use lockstep::pairing::Settings;
 use lockstep::text::Statement;
 use lockstep::{Api, ApiName, Transcript, with_api};
 
-use crate::support::{Sandbox, our_library, outside};
+use crate::support::{Sandbox, catalogue, our_library, outside};
 
 #[test]
 fn the_default_check_passes_and_says_that_it_used_recordings() {
@@ -57,8 +56,7 @@ fn the_originals_show_every_known_divergence_and_no_other() {
             .exits(0)
             .json();
         with_api!(api, A => {
-            let catalogue = Settings::default().catalogue::<A>(&Corpus::default()).unwrap();
-            for known in catalogue.iter().filter(|known| known.notes.dialect.is_none()) {
+            for known in catalogue::<A>().iter().filter(|known| known.notes.dialect.is_none()) {
                 let catches = report["comparisons"][0]["known"][&known.name].as_u64();
                 assert!(catches > Some(0), "{} did not act", known.name);
             }
@@ -95,7 +93,7 @@ fn each_known_divergence_catches_its_own_example() {
     ];
     for api in ApiName::all() {
         with_api!(api, A => {
-            let catalogue = Settings::default().catalogue::<A>(&Corpus::default()).unwrap();
+            let catalogue = catalogue::<A>();
             for known in catalogue.iter().filter(|known| !CORRECTIONS.contains(&&*known.name)) {
                 let mut filters = catalogue.filters(known.notes.dialect.iter().chain([&known.name]));
                 let filtered = filters.apply(&known.example);

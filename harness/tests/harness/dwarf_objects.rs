@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use lockstep::api::{Omissions, Verdict};
+use lockstep::api::Verdict;
 use lockstep::dwarf::Dwarf;
 use lockstep::{Api, Scenario, Transcript};
 use proptest::prelude::*;
 
-use crate::support::{Ended, Sandbox, config, repository};
+use crate::support::{Sandbox, config, import, repository};
 
 /// A folder that has the corpus's C program.
 fn with_program() -> Sandbox {
@@ -25,7 +25,7 @@ fn with_program() -> Sandbox {
 #[track_caller]
 fn run(sandbox: &Sandbox, command: &str) -> String {
     let (program, arguments) = command.split_once(' ').unwrap();
-    let ended = Ended::of(&mut sandbox.command(program, arguments)).exits(0);
+    let ended = sandbox.run(program, arguments);
     assert_eq!(ended.stderr, "", "{command}");
     ended.stdout
 }
@@ -37,15 +37,6 @@ fn gdb(sandbox: &Sandbox, file: &str, commands: &str) -> String {
 
 fn bytes(sandbox: &Sandbox, name: &str) -> Vec<u8> {
     std::fs::read(sandbox.path(name)).unwrap()
-}
-
-fn import(file: &[u8]) -> anyhow::Result<(Vec<Scenario<Dwarf>>, Omissions)> {
-    let mut scenarios = Vec::new();
-    let omissions = Dwarf::import(file, &mut |_, scenario| {
-        scenarios.push(scenario);
-        Ok(())
-    })?;
-    Ok((scenarios, omissions))
 }
 
 fn export(sandbox: &Sandbox, scenario: &Scenario<Dwarf>) {
@@ -104,7 +95,7 @@ fn an_imported_object_says_what_the_compiler_said() {
         "clang -gdwarf-4 --target=riscv64-linux",
     ] {
         run(&sandbox, &format!("{compiler} -c stack.c -o compiled.o"));
-        let (scenarios, _) = import(&bytes(&sandbox, "compiled.o")).unwrap();
+        let (scenarios, _) = import::<Dwarf>(&bytes(&sandbox, "compiled.o")).unwrap();
         assert_eq!(scenarios.len(), 1, "{compiler}");
         export(&sandbox, &scenarios[0]);
         let expected = content(&sandbox, "compiled.o");
@@ -145,7 +136,7 @@ fn what_the_api_cannot_say_is_counted() {
             &sandbox,
             &format!("gcc -O2 -g3 -gdwarf-{version} -c stack.c"),
         );
-        let (scenarios, omissions) = import(&bytes(&sandbox, "stack.o")).unwrap();
+        let (scenarios, omissions) = import::<Dwarf>(&bytes(&sandbox, "stack.o")).unwrap();
         let dump = run(&sandbox, "readelf --debug-dump=info stack.o");
         assert_eq!(
             omissions["location lists"],
@@ -169,7 +160,10 @@ fn refusal(abbreviations: &str, entries: &str, strings: &str) -> String {
     let source = sections.map(|(name, content)| format!(".section .debug_{name}\n{content}\n"));
     sandbox.write("made.s", source.concat());
     run(&sandbox, "clang --target=x86_64-linux -c made.s");
-    format!("{:#}", import(&bytes(&sandbox, "made.o")).err().unwrap())
+    format!(
+        "{:#}",
+        import::<Dwarf>(&bytes(&sandbox, "made.o")).err().unwrap()
+    )
 }
 
 #[test]
@@ -218,7 +212,7 @@ fn a_compressed_section_that_claims_far_more_than_the_file_is_refused() {
         .file_range()
         .unwrap();
     file[header as usize + 8..][..8].copy_from_slice(&(1u64 << 30).to_le_bytes());
-    let error = import(&file).err().unwrap().to_string();
+    let error = import::<Dwarf>(&file).err().unwrap().to_string();
     assert!(
         error.contains("too large") && error.contains(".debug_info"),
         "{error}"
@@ -237,7 +231,7 @@ fn a_damaged_file_is_refused_or_gives_scenarios_that_read_back() {
     proptest!(config(400), |(damage in damage)| {
         let mut file = file.clone();
         damage.into_iter().for_each(|(place, byte)| file[place] = byte);
-        for scenario in import(&file).map_or(Vec::new(), |(scenarios, _)| scenarios) {
+        for scenario in import::<Dwarf>(&file).map_or(Vec::new(), |(scenarios, _)| scenarios) {
             let read: Scenario<Dwarf> = scenario.to_string().parse().unwrap();
             prop_assert_eq!(read.statements(), scenario.statements());
         }

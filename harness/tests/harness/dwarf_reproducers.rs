@@ -8,7 +8,9 @@ use lockstep::corpus::Corpus;
 use lockstep::dwarf::Dwarf;
 use lockstep::{Api, ApiName, Scenario, Transcript};
 
-use crate::support::{Ended, Sandbox, UNIT, WRONG_CONSTANT, our_library, outside, repository};
+use crate::support::{
+    Ended, Sandbox, UNIT, WRONG_CONSTANT, catalogue, our_library, outside, repository,
+};
 
 /// Builds the reproducer of a scenario, and runs it with `library` in place of ours.
 fn run(sandbox: &Sandbox, scenario: &Scenario<Dwarf>, library: &Path) -> Ended {
@@ -105,9 +107,8 @@ fn the_original_fails_the_reproducers_of_its_defects() {
     let Some(original) = outside("LOCKSTEP_ELFTOOLCHAIN", "reproducers on elftoolchain") else {
         return;
     };
-    let (sandbox, settings) = (Sandbox::new(), lockstep::pairing::Settings::default());
-    let catalogue = settings.catalogue::<Dwarf>(&Corpus::default()).unwrap();
-    for known in catalogue
+    let sandbox = Sandbox::new();
+    for known in catalogue::<Dwarf>()
         .iter()
         .filter(|known| known.notes.dialect.is_none())
     {

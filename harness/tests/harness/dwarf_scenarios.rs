@@ -2,25 +2,11 @@
 
 use lockstep::api::{Focus, Verdict};
 use lockstep::cases::generate;
-use lockstep::corpus::Corpus;
 use lockstep::dwarf::{Call, Dwarf, Event};
-use lockstep::filter::Filters;
-use lockstep::pairing::Settings;
 use lockstep::text::Statement;
 use lockstep::{Api, Scenario, Transcript};
 
-use crate::support::repository;
-
-/// The filters of all the known divergences of one ABI.
-fn filters(dialect: Option<&str>) -> Filters {
-    let catalogue = Settings::default()
-        .catalogue::<Dwarf>(&Corpus::default())
-        .unwrap();
-    let known = catalogue
-        .iter()
-        .filter(|known| known.notes.dialect.as_deref() == dialect);
-    catalogue.filters(dialect.into_iter().chain(known.map(|known| &*known.name)))
-}
+use crate::support::{filters, repository};
 
 fn cases(count: u64) -> impl Iterator<Item = Scenario<Dwarf>> {
     (0..count).map(|number| generate(0, number, Focus::Everything).unwrap())
@@ -28,7 +14,7 @@ fn cases(count: u64) -> impl Iterator<Item = Scenario<Dwarf>> {
 
 #[test]
 fn the_generator_reaches_the_defects_and_loses_under_a_fifth_of_its_calls_to_them() {
-    let (mut filters, mut drawn, mut kept) = (filters(None), 0, 0);
+    let (mut filters, mut drawn, mut kept) = (filters::<Dwarf>(None), 0, 0);
     for case in cases(8000) {
         drawn += Dwarf::units(&case);
         kept += Dwarf::units(&filters.apply(&case));
@@ -51,7 +37,7 @@ fn the_generator_reaches_the_defects_and_loses_under_a_fifth_of_its_calls_to_the
 
 #[test]
 fn what_is_left_for_sgis_abi_succeeds_and_needs_no_second_pass() {
-    let mut filters = filters(Some("sgi"));
+    let mut filters = filters::<Dwarf>(Some("sgi"));
     for case in cases(600) {
         let once = filters.apply(&case);
         let mut events = Transcript::of_reference(&once).events.into_iter();

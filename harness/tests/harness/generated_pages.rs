@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use lockstep::corpus::Corpus;
-use lockstep::pairing::Settings;
 use lockstep::text::Statement;
 use lockstep::{Api, ApiName, with_api};
 
-use crate::support::{assert_current, repository};
+use crate::support::{assert_current, catalogue, repository};
 
 const NOTICE: &str = "<!-- Made by harness/tests/harness/generated_pages.rs. Do not edit. -->";
 
@@ -36,7 +34,7 @@ fn the_table_of_faults_is_current() {
     let mut tables = BTreeMap::<_, Vec<_>>::new();
     for api in ApiName::all() {
         with_api!(api, A => {
-            for known in Settings::default().catalogue::<A>(&Corpus::default()).unwrap().iter() {
+            for known in catalogue::<A>().iter() {
                 let (name, path, notes) = (&known.name, known.source.name(), &known.notes);
                 let row = format!("| [{name}](../{path}) | {} | {} |\n", cell(&notes.reason), cell(&notes.evidence));
                 tables.entry((notes.dialect.clone(), api)).or_default().push(row);

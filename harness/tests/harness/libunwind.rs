@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use lockstep::corpus::Corpus;
-use lockstep::pairing::Settings;
 use lockstep::uwx::Uwx;
 
-use crate::support::{Ended, Sandbox, outside};
+use crate::support::{Ended, Sandbox, catalogue, outside};
 
 /// A folder in which the library is `libunwind.so`.
 fn sandbox(test: &str) -> Option<(Sandbox, PathBuf)> {
@@ -29,8 +27,7 @@ fn it_shows_each_of_its_known_divergences_and_no_other() {
     };
     let ended = sandbox.lockstep("check --oracle libunwind.so --json");
     let report = ended.exits(0).json();
-    let catalogue = Settings::default().catalogue::<Uwx>(&Corpus::default());
-    for known in catalogue.unwrap().iter() {
+    for known in catalogue::<Uwx>().iter() {
         let catches = report["comparisons"][0]["known"][&known.name].as_u64();
         let is_its_own = known.notes.dialect.as_deref() == Some("libunwind");
         assert_eq!(catches > Some(0), is_its_own, "{}", known.name);
@@ -55,10 +52,8 @@ fn a_real_table_agrees() {
     else {
         return;
     };
-    let table = material.join("samples/ia64-tables/hpux-curl.elf.xz");
-    std::fs::copy(table, sandbox.path("curl.xz")).unwrap();
-    Ended::of(&mut sandbox.command("xz", "--decompress curl.xz")).exits(0);
-    sandbox.lockstep("import curl --out imports").exits(0);
+    sandbox.unpack_table(&material, "hpux-curl");
+    sandbox.lockstep("import hpux-curl --out imports").exits(0);
     let ended = sandbox.lockstep("check imports --oracle libunwind.so --json");
     let report = ended.exits(0).json();
     assert!(compared(&report["comparisons"][0]) > 0.9, "{report:#}");
@@ -103,7 +98,7 @@ fn a_libunwind_that_cannot_be_driven_is_refused() {
         (all, "refuses a byte order"),
     ] {
         sandbox.write("stubs.c", stubs(names));
-        Ended::of(&mut sandbox.command("cc", "-shared -fPIC stubs.c -o stubs.so")).exits(0);
+        sandbox.run("cc", "-shared -fPIC stubs.c -o stubs.so");
         sandbox.lockstep("check --oracle stubs.so").refuses(cause);
     }
 }

@@ -30,7 +30,7 @@ fn project() -> Sandbox {
     sandbox.link("build/libuwx.so", &our_library(Uwx));
     sandbox.write("test/corpus/unit.scenario", UNIT);
     sandbox.write("program.c", "int main(void) { return 0; }");
-    Ended::of(&mut sandbox.command("cc", "-g program.c -o program")).exits(0);
+    sandbox.run("cc", "-g program.c -o program");
     sandbox
 }
 

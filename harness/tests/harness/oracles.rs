@@ -136,7 +136,7 @@ fn a_library_that_cannot_be_used_is_named_with_the_cause() {
         ),
     ] {
         sandbox.write("bad.c", source);
-        Ended::of(&mut sandbox.command("cc", "-shared -fPIC bad.c -o bad.so")).exits(0);
+        sandbox.run("cc", "-shared -fPIC bad.c -o bad.so");
         sandbox.lockstep("check --oracle bad.so").refuses(cause);
     }
 }

@@ -5,16 +5,16 @@ use std::path::Path;
 
 use lockstep::ApiName;
 
-use crate::support::{Ended, Sandbox, our_library, outside};
+use crate::support::{Sandbox, our_library, outside};
 
 /// Builds an API's probe, and gives a way to run it on our library.
 fn probe<'a>(sandbox: &'a Sandbox, material: &Path, api: ApiName) -> impl Fn(&str) -> String + 'a {
     sandbox.link("probe.c", &material.join(format!("probes/{api}_probe.c")));
     sandbox.link("ours.so", &our_library(api));
-    Ended::of(&mut sandbox.command("cc", "-O1 probe.c -o probe -ldl")).exits(0);
+    sandbox.run("cc", "-O1 probe.c -o probe -ldl");
     |arguments| {
-        Ended::of(&mut sandbox.command(sandbox.path("probe"), &format!("./ours.so {arguments}")))
-            .exits(0)
+        sandbox
+            .run(sandbox.path("probe"), &format!("./ours.so {arguments}"))
             .stdout
     }
 }
@@ -53,12 +53,7 @@ fn the_unwinder_gives_the_digests_of_the_original() {
     let sandbox = Sandbox::new();
     let run = probe(&sandbox, &material, ApiName::Uwx);
     for table in ["hpux-bash", "hpux-curl", "linux-bash"] {
-        sandbox.link(
-            &format!("{table}.xz"),
-            &material.join(format!("samples/ia64-tables/{table}.elf.xz")),
-        );
-        Ended::of(&mut sandbox.command("xz", &format!("--decompress --keep --force {table}.xz")))
-            .exits(0);
+        sandbox.unpack_table(&material, table);
         let recorded =
             fs::read_to_string(material.join(format!("recorded/libuwx-{table}.seed1.digest")));
         assert_eq!(run(&format!("digest {table} 1")), recorded.unwrap());

@@ -2,13 +2,11 @@
 
 use lockstep::api::{Focus, Verdict};
 use lockstep::cases::{breed, generate};
-use lockstep::corpus::Corpus;
-use lockstep::pairing::Settings;
 use lockstep::text::{self, Scope};
 use lockstep::{Api, ApiName, Scenario, Transcript, with_api};
 use proptest::prelude::*;
 
-use crate::support::config;
+use crate::support::{config, filters};
 
 fn case<A: Api>(number: u64) -> Scenario<A> {
     generate(0, number, Focus::Everything).unwrap()
@@ -87,9 +85,7 @@ proptest! {
 fn filtering_twice_changes_nothing() {
     for api in ApiName::all() {
         with_api!(api, A => {
-            let catalogue = Settings::default().catalogue::<A>(&Corpus::default()).unwrap();
-            let ours = catalogue.iter().filter(|known| known.notes.dialect.is_none());
-            let mut filters = catalogue.filters(ours.map(|known| &known.name));
+            let mut filters = filters::<A>(None);
             for number in 0..300 {
                 let once = filters.apply(&case::<A>(number));
                 assert_eq!(filters.apply(&once).statements(), once.statements(), "{api} case {number}");

@@ -13,7 +13,7 @@ use proptest::prelude::*;
 use pulldown_cmark::{Event, Options, Parser};
 use roxmltree::Document;
 
-use crate::support::{Ended, Sandbox, UNIT, WRONG_CONSTANT};
+use crate::support::{Ended, Sandbox, UNIT, WRONG_CONSTANT, config};
 
 const REPORTS: &str = "--junit junit.xml --markdown summary.md --html report.html";
 
@@ -234,12 +234,7 @@ fn report_of(findings: usize, text: &str) -> Report {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 100,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(config(100))]
 
     #[test]
     fn any_name_comes_back_from_markdown_and_xml(name in r#"([`|\\<>&*_\[\]"' \n\x1b]|\PC|.){1,12}"#) {

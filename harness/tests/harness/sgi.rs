@@ -1,10 +1,8 @@
 //! Debian's libdwarf, of the SGI lineage, as an oracle.
 
-use lockstep::corpus::Corpus;
 use lockstep::dwarf::Dwarf;
-use lockstep::pairing::Settings;
 
-use crate::support::{Ended, Sandbox, UNIT, outside};
+use crate::support::{Sandbox, UNIT, catalogue, outside};
 
 /// A sandbox in which the library is `debian.so`.
 fn with_debians(test: &str) -> Option<Sandbox> {
@@ -16,7 +14,7 @@ fn with_debians(test: &str) -> Option<Sandbox> {
 fn build(sandbox: &Sandbox, source: &str, more_arguments: &str) {
     sandbox.write("other.c", source);
     let arguments = format!("-shared -fPIC other.c -o other.so {more_arguments}");
-    Ended::of(&mut sandbox.command("cc", &arguments)).exits(0);
+    sandbox.run("cc", &arguments);
 }
 
 #[test]
@@ -28,10 +26,7 @@ fn it_agrees_on_the_corpus_and_shows_each_of_its_known_divergences() {
         .lockstep("check --oracle debian.so --json")
         .exits(0)
         .json();
-    let catalogue = Settings::default()
-        .catalogue::<Dwarf>(&Corpus::default())
-        .unwrap();
-    for known in catalogue.iter() {
+    for known in catalogue::<Dwarf>().iter() {
         let catches = report["comparisons"][0]["known"][&known.name].as_u64();
         assert_eq!(
             catches > Some(0),

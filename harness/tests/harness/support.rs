@@ -5,7 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lockstep::ApiName;
+use lockstep::api::Omissions;
+use lockstep::corpus::Corpus;
+use lockstep::filter::Filters;
+use lockstep::known::Catalogue;
+use lockstep::pairing::Settings;
+use lockstep::{Api, ApiName, Scenario};
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
@@ -38,6 +43,35 @@ pub fn config(cases: u32) -> Config {
         failure_persistence: None,
         ..Config::default()
     }
+}
+
+/// The known divergences that are built in.
+pub fn catalogue<A: Api>() -> Catalogue<A> {
+    Settings::default().catalogue(&Corpus::default()).unwrap()
+}
+
+/// The filters of all the known divergences of one ABI.
+pub fn filters<A: Api>(dialect: Option<&str>) -> Filters {
+    let catalogue = catalogue::<A>();
+    let known = catalogue.iter();
+    let known = known.filter(|known| known.notes.dialect.as_deref() == dialect);
+    catalogue.filters(dialect.into_iter().chain(known.map(|known| &*known.name)))
+}
+
+/// A scenario whose statements are separated by semicolons.
+pub fn one_line<A: Api>(statements: &str) -> Scenario<A> {
+    let text = format!("lockstep {} 1\n{}", A::NAME, statements.replace(';', "\n"));
+    text.parse().unwrap()
+}
+
+/// The scenarios in an ELF file, and what was left out.
+pub fn import<A: Api>(file: &[u8]) -> anyhow::Result<(Vec<Scenario<A>>, Omissions)> {
+    let mut scenarios = Vec::new();
+    let omissions = A::import(file, &mut |_, scenario| {
+        scenarios.push(scenario);
+        Ok(())
+    })?;
+    Ok((scenarios, omissions))
 }
 
 /// How a program ended.
@@ -126,6 +160,13 @@ impl Sandbox {
         std::os::unix::fs::symlink(target, self.path(name)).unwrap();
     }
 
+    /// Unpacks one of the real unwind tables in `material` under its own name.
+    pub fn unpack_table(&self, material: &Path, name: &str) {
+        let packed = material.join(format!("samples/ia64-tables/{name}.elf.xz"));
+        fs::copy(packed, self.path(&format!("{name}.xz"))).unwrap();
+        self.run("xz", &format!("--decompress {name}.xz"));
+    }
+
     /// A program, with arguments that are separated by spaces.
     pub fn command(&self, program: impl AsRef<OsStr>, arguments: &str) -> Command {
         let mut command = Command::new(program);
@@ -133,6 +174,12 @@ impl Sandbox {
             .current_dir(self.0.path())
             .args(arguments.split_whitespace());
         command
+    }
+
+    /// Runs a program that must succeed.
+    #[track_caller]
+    pub fn run(&self, program: impl AsRef<OsStr>, arguments: &str) -> Ended {
+        Ended::of(&mut self.command(program, arguments)).exits(0)
     }
 
     pub fn lockstep(&self, arguments: &str) -> Ended {

@@ -7,11 +7,11 @@ use lockstep::ApiName;
 use lockstep::backtrace::{Backtrace, Detail};
 use lockstep_uwx::add_to_bsp;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use self::process::*;
-use crate::support::{Ended, Sandbox, our_library, outside};
+use crate::support::{Ended, Sandbox, config, our_library, outside};
 
 /// A process with one thread that has made these calls.
 fn process(calls: &[&str]) -> (Sandbox, Process) {
@@ -141,7 +141,7 @@ fn a_call_through_a_null_pointer_has_its_callers() {
 #[test]
 fn a_function_without_a_symbol_does_not_borrow_one() {
     let (sandbox, process) = process(&["main", "work", "leaf"]);
-    Ended::of(&mut sandbox.command("ia64-linux-gnu-strip", "-N work -N leaf app")).exits(0);
+    sandbox.run("ia64-linux-gnu-strip", "-N work -N leaf app");
     let report = walk_truly(&sandbox, &process, "");
     assert_eq!(functions(&report["frames"]), "? ? main _start");
 }
@@ -255,17 +255,11 @@ fn no_damage_to_a_core_makes_a_walk_panic_or_run_on() {
     let places: Vec<_> = (4..core.len() - 8).step_by(4).filter(in_use).collect();
     let word = prop_oneof![any::<u64>(), 0..0x400u64, Just(!0), Just(1 << 63)];
     let damage = prop::collection::vec((prop::sample::select(places), word), 1..12);
-    let config = Config {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
     let detail = Detail {
         registers: true,
         max_frames: 1000,
     };
-    let outcome = TestRunner::new(config).run(&damage, |damage| {
+    let outcome = TestRunner::new(config(200)).run(&damage, |damage| {
         let mut core = core.clone();
         for (at, word) in damage {
             core[at..][..8].copy_from_slice(&word.to_le_bytes());

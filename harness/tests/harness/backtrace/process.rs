@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use lockstep_uwx::add_to_bsp;
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::support::{Ended, Sandbox};
+use crate::support::Sandbox;
 
 const PAGE: u64 = 0x4000;
 const EXECUTABLE: u64 = 0x4000 << 48;
@@ -80,9 +80,9 @@ pub struct Process {
 pub fn link(sandbox: &Sandbox, name: &str, flags: &str, source: &str) -> Vec<u8> {
     sandbox.write("code.s", source);
     sandbox.write(name, "");
-    Ended::of(&mut sandbox.command("ia64-linux-gnu-as", "code.s -o code.o")).exits(0);
+    sandbox.run("ia64-linux-gnu-as", "code.s -o code.o");
     let arguments = format!("--build-id {flags} code.o -o {name}");
-    Ended::of(&mut sandbox.command("ia64-linux-gnu-ld", &arguments)).exits(0);
+    sandbox.run("ia64-linux-gnu-ld", &arguments);
     std::fs::read(sandbox.path(name)).unwrap()
 }
 

@@ -12,7 +12,7 @@ use lockstep::uwx::target::{Function, Module};
 use object::{Object, ObjectSection, ObjectSegment};
 
 use super::{all_kinds, cases, kind};
-use crate::support::{Ended, Sandbox};
+use crate::support::Sandbox;
 
 /// The assembler is slow on long functions, and keeps 32 bits of an offset or a size.
 const MOST_BYTES: u64 = 2000;
@@ -405,11 +405,8 @@ fn gnu_as_and_ld_write_the_same_descriptors_and_tables() {
     sandbox.write("all.s", format!(".text\n.explicit\n{code}"));
     for (big_endian, for_as, for_ld) in [(false, "-mle", "-EL"), (true, "-mbe", "-EB")] {
         let arguments = format!("--fatal-warnings {for_as} all.s -o all.o");
-        Ended::of(&mut sandbox.command("ia64-linux-gnu-as", &arguments)).exits(0);
-        Ended::of(
-            &mut sandbox.command("ia64-linux-gnu-ld", &format!("{for_ld} -e 0 all.o -o all")),
-        )
-        .exits(0);
+        sandbox.run("ia64-linux-gnu-as", &arguments);
+        sandbox.run("ia64-linux-gnu-ld", &format!("{for_ld} -e 0 all.o -o all"));
 
         let bytes = std::fs::read(sandbox.path("all")).unwrap();
         let file = object::File::parse(&*bytes).unwrap();

@@ -7,9 +7,9 @@ use lockstep::uwx::machine::Machine;
 use lockstep::{Api, Scenario, Transcript};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::{Config, RngSeed};
 
-use super::{cases, text, verdict_on_reference};
+use super::{cases, verdict_on_reference};
+use crate::support::{config, one_line};
 
 #[test]
 fn a_statement_that_breaks_a_convention_is_left_out_with_its_reason() {
@@ -43,7 +43,7 @@ fn a_statement_that_breaks_a_convention_is_left_out_with_its_reason() {
         ("nop slots=4294967295", "limits"),
         ("alloc 2;save rp r32;save pfs r33;recurse 65535", "limits"),
     ] {
-        let scenario: Scenario<Uwx> = text(&format!("{program};stop;walk")).parse().unwrap();
+        let scenario: Scenario<Uwx> = one_line(&format!("{program};stop;walk"));
         let last = scenario.statements().len() - 3;
         let refusal = Machine::new(scenario.statements()).refusal(last);
         assert!(
@@ -74,7 +74,7 @@ fn nothing_is_judged_that_the_machine_does_not_know() {
         "stop;set_reg rp 1;walk",
         "stop;get_reg r100",
     ] {
-        let verdict = verdict_on_reference(&text(program).parse().unwrap());
+        let verdict = verdict_on_reference(&one_line(program));
         assert!(
             matches!(verdict, Verdict::NotJudged(_)),
             "{program}: {verdict:?}"
@@ -89,10 +89,7 @@ fn a_word_in_a_spilled_floating_point_register_is_found_in_its_significand() {
             "machine big_endian={order};alloc 2;save rp r32;save pfs r33;lower_sp 32;\
              move f2 psp-16;move b4 f2;body;recurse 1;stop;walk"
         );
-        assert_eq!(
-            verdict_on_reference(&text(&program).parse().unwrap()),
-            Verdict::Right
-        );
+        assert_eq!(verdict_on_reference(&one_line(&program)), Verdict::Right);
     }
 }
 
@@ -114,17 +111,8 @@ fn instructions() -> Vec<Statement> {
 /// Runs of instructions are spliced at random, with a stop after each instruction.
 #[test]
 fn no_sequence_of_instructions_convicts_the_reference() {
-    let (pool, question) = (
-        instructions(),
-        text("stop;walk").parse::<Scenario<Uwx>>().unwrap(),
-    );
-    let config = Config {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    proptest!(config, |(runs in prop::collection::vec((any::<Index>(), 1..12usize), 1..12))| {
+    let (pool, question) = (instructions(), one_line::<Uwx>("stop;walk"));
+    proptest!(config(100), |(runs in prop::collection::vec((any::<Index>(), 1..12usize), 1..12))| {
         let spliced = runs.iter().flat_map(|(start, length)| pool.iter().skip(start.index(pool.len())).take(*length));
         let stopped = spliced.flat_map(|instruction| [instruction].into_iter().chain(question.statements()));
         let scenario = Scenario::<Uwx>::new(stopped.cloned().collect());

@@ -1,9 +1,11 @@
 //! The machine alone convicts HP's library of its wrong answers.
 
+use lockstep::Scenario;
 use lockstep::api::Verdict;
+use lockstep::uwx::Uwx;
 
-use super::{text, verdict_on_reference};
-use crate::support::{Sandbox, outside};
+use super::verdict_on_reference;
+use crate::support::{Sandbox, one_line, outside};
 
 /// Each defect, a program that shows it, and the start of the reason for the conviction.
 const DEFECTS: [(&str, &str, &str); 22] = [
@@ -120,16 +122,16 @@ const DEFECTS: [(&str, &str, &str); 22] = [
 ];
 
 /// The program under several seeds, since a wrong bit is right half the time.
-fn repeated(program: &str) -> String {
+fn repeated(program: &str) -> Scenario<Uwx> {
     let runs = (0..16).map(|seed| format!("machine seed={seed};{program}"));
-    text(&runs.collect::<Vec<_>>().join(";"))
+    one_line(&runs.collect::<Vec<_>>().join(";"))
 }
 
 #[test]
 fn the_reference_has_none_of_the_defects() {
     for (name, program, _) in DEFECTS {
         assert_eq!(
-            verdict_on_reference(&repeated(program).parse().unwrap()),
+            verdict_on_reference(&repeated(program)),
             Verdict::Right,
             "{name}"
         );
@@ -144,7 +146,10 @@ fn libuwx_is_convicted_of_each_defect() {
     let sandbox = Sandbox::new();
     sandbox.link("libuwx.so", &library);
     for (name, program, _) in DEFECTS {
-        sandbox.write(&format!("cases/{name}.scenario"), repeated(program));
+        sandbox.write(
+            &format!("cases/{name}.scenario"),
+            repeated(program).to_string(),
+        );
     }
     let report = sandbox
         .lockstep("check cases --oracle libuwx.so --no-known --json")

@@ -19,11 +19,6 @@ fn cases(count: u64) -> impl Iterator<Item = Scenario<Uwx>> {
     (0..count).map(|number| generate(1, number, Focus::Judgeable).unwrap())
 }
 
-/// The text of a scenario whose statements are separated by semicolons.
-fn text(statements: &str) -> String {
-    format!("lockstep uwx 1\n{}\n", statements.replace(';', "\n"))
-}
-
 fn verdict_on_reference(scenario: &Scenario<Uwx>) -> Verdict {
     Uwx::judge(scenario, &Transcript::of_reference(scenario))
 }

@@ -8,8 +8,8 @@ use lockstep::uwx::language::*;
 use lockstep::uwx::machine::{Entry, Instruction, Machine};
 use lockstep::{Api, Scenario, Transcript};
 
-use super::{all_kinds, cases, convicts, kind, text, verdict_on_reference};
-use crate::support::Sandbox;
+use super::{all_kinds, cases, convicts, kind, verdict_on_reference};
+use crate::support::{Sandbox, one_line};
 
 fn settings(statement: &Statement) -> Option<(bool, bool)> {
     match *statement {
@@ -245,7 +245,7 @@ fn answers_that_are_not_registers_are_judged() {
     let program = "alloc 2;save rp r32;save pfs r33;body;call;nop slots=4;stop;add_to_bsp 0x1f0 -700;\
         step;get_funcstart;get_sym_info;get_abi_context_code;walk show=nothing;return;nop;\
         prologue abi=0x101;nop;stop;step;get_abi_context_code";
-    let case: Scenario<Uwx> = text(program).parse().unwrap();
+    let case: Scenario<Uwx> = one_line(program);
     let transcript = Transcript::of_reference(&case);
     assert_eq!(Uwx::judge(&case, &transcript), Verdict::Right);
     let mut convictions = 0;

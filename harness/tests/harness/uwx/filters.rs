@@ -2,34 +2,15 @@
 
 use lockstep::api::Focus;
 use lockstep::cases::generate;
-use lockstep::corpus::Corpus;
-use lockstep::filter::Filters;
-use lockstep::pairing::Settings;
 use lockstep::uwx::Uwx;
 use lockstep::uwx::language::{Breach, Event};
-use lockstep::{Api, Scenario, Transcript};
+use lockstep::{Api, Transcript};
 
-use crate::support::{Sandbox, outside};
-
-fn all_filters() -> Filters {
-    let catalogue = Settings::default()
-        .catalogue::<Uwx>(&Corpus::default())
-        .unwrap();
-    let ours = catalogue
-        .iter()
-        .filter(|known| known.notes.dialect.is_none());
-    catalogue.filters(ours.map(|known| &known.name))
-}
-
-/// A scenario whose statements are separated by semicolons.
-fn scenario(text: &str) -> Scenario<Uwx> {
-    let text = format!("lockstep uwx 1; {text}").replace("; ", "\n");
-    text.parse().unwrap()
-}
+use crate::support::{Sandbox, filters, one_line, outside};
 
 #[test]
 fn they_cost_under_a_fifth_of_the_stops() {
-    let (mut filters, mut drawn, mut kept) = (all_filters(), 0, 0);
+    let (mut filters, mut drawn, mut kept) = (filters::<Uwx>(None), 0, 0);
     for number in 0..500 {
         let scenario = generate::<Uwx>(0, number, Focus::Everything).unwrap();
         drawn += Uwx::units(&scenario);
@@ -55,9 +36,9 @@ fn they_leave_the_neighbours_of_a_defect_alone() {
         "add_to_bsp 0x10000 -504; add_to_bsp 0x101f0 -566; add_to_bsp 0 0xfbfff00",
     ];
     for text in neighbours {
-        let scenario = scenario(text);
+        let scenario = one_line::<Uwx>(text);
         assert_eq!(
-            all_filters().apply(&scenario).to_string(),
+            filters::<Uwx>(None).apply(&scenario).to_string(),
             scenario.to_string()
         );
     }
@@ -65,14 +46,15 @@ fn they_leave_the_neighbours_of_a_defect_alone() {
 
 #[test]
 fn a_leak_is_excused_only_in_the_environment_that_provoked_it() {
-    let scenario = scenario("file 0; symbol \"main\" 0; find_symbol 1 0; init; find_symbol 0 0");
+    let scenario =
+        one_line::<Uwx>("file 0; symbol \"main\" 0; find_symbol 1 0; init; find_symbol 0 0");
     let breach = Breach::LEAKED;
     let [at_init, at_end] = [3, 5].map(|index| (index, Event::Broke { breach }));
     let mut transcript = Transcript::<Uwx> {
         events: vec![at_init, at_end.clone()],
         death: None,
     };
-    Uwx::correct(&scenario, &mut all_filters(), &mut transcript);
+    Uwx::correct(&scenario, &mut filters::<Uwx>(None), &mut transcript);
     assert_eq!(transcript.events, [at_end]);
 }
 

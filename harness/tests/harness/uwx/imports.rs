@@ -2,34 +2,22 @@
 
 use std::fs;
 
+use lockstep::api::Omissions;
 use lockstep::uwx::Uwx;
 use lockstep::uwx::language::{Record, Statement};
 use lockstep::uwx::table::UnwindTable;
 use lockstep::{Api, Scenario, Transcript};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
-use crate::support::{Ended, Sandbox, outside, repository};
+use crate::support::{Ended, Sandbox, config, import, outside, repository};
 
 /// Links the corpus's program as `sample`, with these flags for the assembler and the linker.
 fn build(sandbox: &Sandbox, assembler: &str, linker: &str) -> Vec<u8> {
     let mut assemble = sandbox.command("ia64-linux-gnu-as", &format!("{assembler} -o sample.o"));
     Ended::of(assemble.arg(repository().join("corpus/uwx/imports/sample.s"))).exits(0);
-    Ended::of(&mut sandbox.command("ia64-linux-gnu-ld", &format!("{linker} -o sample sample.o")))
-        .exits(0);
+    sandbox.run("ia64-linux-gnu-ld", &format!("{linker} -o sample sample.o"));
     fs::read(sandbox.path("sample")).unwrap()
-}
-
-/// The scenarios, and what was left out.
-type Imported = (Vec<Scenario<Uwx>>, Vec<(String, usize)>);
-
-fn import(file: &[u8]) -> anyhow::Result<Imported> {
-    let mut scenarios = Vec::new();
-    let omissions = Uwx::import(file, &mut |_, scenario| {
-        scenarios.push(scenario);
-        Ok(())
-    })?;
-    Ok((scenarios, omissions.into_iter().collect()))
 }
 
 fn descriptors(scenario: &Scenario<Uwx>) -> Vec<&Statement> {
@@ -46,8 +34,9 @@ fn both_byte_orders_give_the_functions_that_the_corpus_holds() {
     let stored: Scenario<Uwx> = stored.unwrap().parse().unwrap();
     assert_eq!(descriptors(&stored).len(), 7);
     for (assembler, linker, big_endian) in [("", "", false), ("-mbe", "-EB", true)] {
-        let (scenarios, omissions) = import(&build(&Sandbox::new(), assembler, linker)).unwrap();
-        assert_eq!((scenarios.len(), omissions), (1, Vec::new()));
+        let (scenarios, omissions) =
+            import::<Uwx>(&build(&Sandbox::new(), assembler, linker)).unwrap();
+        assert_eq!((scenarios.len(), omissions), (1, Omissions::new()));
         assert_eq!(descriptors(&scenarios[0]), descriptors(&stored));
         assert_eq!(Uwx::units(&scenarios[0]), Uwx::units(&stored));
         assert_eq!(
@@ -65,20 +54,20 @@ fn what_cannot_be_expressed_is_counted() {
     // The text segment starts the file. Spoil the second entry's start, and the third's block.
     file[table + 24..][..8].fill(0);
     file[table + 64..][..8].fill(0xff);
-    let (scenarios, omissions) = import(&file).unwrap();
+    let (scenarios, omissions) = import::<Uwx>(&file).unwrap();
     assert_eq!(descriptors(&scenarios[0]).len(), 5);
     let expected = [
         "unwind entries that are empty, unsorted or overlapping",
         "unwind entries whose info block lies outside the text segment",
     ];
-    assert_eq!(omissions, expected.map(|what| (what.to_owned(), 1)));
+    assert_eq!(omissions, expected.map(|what| (what.to_owned(), 1)).into());
 
     sandbox
         .lockstep("import sample.o --out out")
         .refuses("unwind tables that have not been linked");
     sandbox.write("cut", &file[..table]);
     assert_eq!(
-        import(&file[..table]).err().unwrap().to_string(),
+        import::<Uwx>(&file[..table]).err().unwrap().to_string(),
         "the file ends within its text segment"
     );
     sandbox
@@ -92,7 +81,7 @@ fn unreadable_dwarf_does_not_stop_the_import_of_the_table() {
     build(&sandbox, "", "");
     sandbox.write("junk", [0x55; 64]);
     let arguments = "--add-section .debug_info=junk sample";
-    Ended::of(&mut sandbox.command("ia64-linux-gnu-objcopy", arguments)).exits(0);
+    sandbox.run("ia64-linux-gnu-objcopy", arguments);
     let ended = sandbox.lockstep("import sample --out out").exits(0);
     ended.prints("1 scenario").prints("everything for dwarf");
 }
@@ -105,18 +94,12 @@ fn a_damaged_file_is_refused_or_gives_scenarios_that_run() {
         (0..end, prop_oneof![Just(0xffu8), any::<u8>()], 1..9usize),
         1..6,
     );
-    let config = Config {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let outcome = TestRunner::new(config).run(&damage, |damage| {
+    let outcome = TestRunner::new(config(100)).run(&damage, |damage| {
         let mut file = file.clone();
         for (at, byte, length) in damage {
             file[at..][..length].fill(byte);
         }
-        for scenario in import(&file).unwrap_or_default().0 {
+        for scenario in import::<Uwx>(&file).unwrap_or_default().0 {
             let read: Scenario<Uwx> = scenario.to_string().parse().unwrap();
             Uwx::decode(&read, &Transcript::of_reference(&read));
         }
@@ -137,16 +120,7 @@ fn libuwx_agrees_on_real_tables_of_each_kind() {
     let sandbox = Sandbox::new();
     sandbox.link("original.so", &original);
     for name in ["hpux-hello", "hpux-lzmadec", "linux-jnidispatch"] {
-        let packed = material.join(format!("samples/ia64-tables/{name}.elf.xz"));
-        sandbox.write(
-            name,
-            sandbox
-                .command("xz", "-dc")
-                .arg(packed)
-                .output()
-                .unwrap()
-                .stdout,
-        );
+        sandbox.unpack_table(&material, name);
         sandbox
             .lockstep(&format!("import {name} --out imported"))
             .exits(0);

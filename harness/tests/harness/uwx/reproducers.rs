@@ -5,12 +5,11 @@ use std::path::Path;
 use lockstep::api::Focus;
 use lockstep::cases::generate;
 use lockstep::corpus::Corpus;
-use lockstep::pairing::Settings;
 use lockstep::uwx::Uwx;
 use lockstep::{Api, ApiName, Scenario, Transcript};
 
 use super::{FAULTS, FUNCTION};
-use crate::support::{Ended, Sandbox, our_library, outside, repository};
+use crate::support::{Ended, Sandbox, catalogue, our_library, outside, repository};
 
 /// Compiles a scenario's reproducer with no warning, and runs it with a library.
 fn reproduce(sandbox: &Sandbox, scenario: &Scenario<Uwx>, library: &Path) -> Ended {
@@ -76,10 +75,7 @@ fn libuwx_fails_that_of_each_of_its_defects() {
     let Some(original) = outside("LOCKSTEP_LIBUWX", "reproducers of libuwx's defects") else {
         return;
     };
-    let catalogue = Settings::default()
-        .catalogue::<Uwx>(&Corpus::default())
-        .unwrap();
-    for known in catalogue
+    for known in catalogue::<Uwx>()
         .iter()
         .filter(|known| known.notes.dialect.is_none())
     {
