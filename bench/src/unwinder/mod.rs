@@ -18,8 +18,8 @@ use c_abi::Env;
 use libunwind::Cursor;
 use program::{DEPTH, Program, context};
 
-/// About how many steps one run takes.
-const STEPS: usize = 50_000;
+/// About how many steps one run takes: enough to outweigh the page faults of a new process.
+const STEPS: usize = 500_000;
 
 trait Walker {
     fn start(&mut self, context: Context);
@@ -167,7 +167,7 @@ pub fn compare(options: &Options) -> Result<()> {
     for (program_name, program) in &programs {
         for (name, workload) in WORKLOADS {
             // The runs are short, so it takes more of them to find a quiet moment.
-            let times = libraries.time(workload, program, 4 * options.rounds)?;
+            let times = libraries.time(workload, program, 2 * options.rounds)?;
             let best_peer = times[2..].iter().flatten().copied().reduce(f64::min);
             let ratios = [times[0], times[1]].map(|ours| Some(table::ratio(best_peer? / ours?)));
             let cells = times

@@ -6,6 +6,7 @@ use lockstep_uwx::{
     Answer, Error, FrameLayout, InfoBlock, Place, Register, SymbolInfo, Table, Unwind, Width,
 };
 use std::ffi::{CStr, c_char};
+use std::hint::cold_path;
 use std::marker::PhantomData;
 
 /// An answer of the callback, which iterates over its pairs. Of repeated keys the last wins.
@@ -20,15 +21,13 @@ impl Iterator for Vector<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<(u64, u64)> {
-        // SAFETY: `next` has not passed the end key, and any other key has a value and a successor.
-        unsafe {
-            let key = self.next.read();
-            (key != UWX_KEY_END).then(|| {
-                let value = self.next.add(1).read();
-                self.next = self.next.add(2);
-                (key, value)
-            })
-        }
+        let key = self.key();
+        // SAFETY: any key but the end has a value and a successor.
+        (key != UWX_KEY_END).then(|| unsafe {
+            let value = self.next.add(1).read();
+            self.next = self.next.add(2);
+            (key, value)
+        })
     }
 }
 
@@ -48,23 +47,21 @@ impl<'a> Vector<'a> {
 
     /// Reads a `UWX_LKUP_UTABLE` answer.
     #[inline(always)]
-    pub fn table(self) -> Answer<'a> {
-        let (mut text_base, mut start, mut end, mut flags, mut gp) = (None, None, None, 0, None);
-        for (key, value) in self {
-            // Two comparisons are quicker than the jump table that one `match` would become.
-            if key < UWX_KEY_USTART {
-                if key == UWX_KEY_TBASE {
-                    text_base = Some(value)
-                } else {
-                    flags = value
-                }
-            } else if key == UWX_KEY_USTART {
-                start = Some(value);
-            } else if key == UWX_KEY_UEND {
-                end = Some(value);
-            } else if key == UWX_KEY_GP {
-                gp = Some(value);
-            } else {
+    pub fn table(mut self) -> Answer<'a> {
+        let (mut text_base, mut start, mut end, mut flags, mut gp) = (None, None, None, None, None);
+        // Keys may come in any order. In the header's order they take one round, with no jump.
+        loop {
+            let first = self.next;
+            self.take_value(UWX_KEY_TBASE, &mut text_base);
+            self.take_value(UWX_KEY_UFLAGS, &mut flags);
+            self.take_value(UWX_KEY_USTART, &mut start);
+            self.take_value(UWX_KEY_UEND, &mut end);
+            self.take_value(UWX_KEY_GP, &mut gp);
+            if self.key() == UWX_KEY_END {
+                break;
+            }
+            cold_path();
+            if self.next == first {
                 return refusal(Error::BadAnswer, gp, None);
             }
         }
@@ -75,7 +72,7 @@ impl<'a> Vector<'a> {
             text_base,
             start,
             end,
-            width: width(flags),
+            width: width(flags.unwrap_or(0)),
         };
         Answer {
             gp,
@@ -141,6 +138,20 @@ impl<'a> Vector<'a> {
         }
     }
 
+    #[inline(always)]
+    fn key(&self) -> u64 {
+        // SAFETY: `next` has not passed the end key.
+        unsafe { self.next.read() }
+    }
+
+    /// Moves the value of the next pair to `value`, if that pair has this key.
+    #[inline(always)]
+    fn take_value(&mut self, key: u64, value: &mut Option<u64>) {
+        if self.key() == key {
+            *value = self.next().map(|(_, value)| value);
+        }
+    }
+
     fn get(&self, wanted: u64) -> Option<u64> {
         let values = self.clone().filter(|&(key, _)| key == wanted);
         values.last().map(|(_, value)| value)
@@ -173,7 +184,7 @@ fn place(layout: &mut FrameLayout, key: u64, value: u64) -> Result<(), Error> {
 /// A bad answer. As in HP's library, the keys before its first bad one still count.
 #[inline(always)]
 fn refusal(error: Error, gp: Option<u64>, context: Option<u32>) -> Answer<'static> {
-    std::hint::cold_path();
+    cold_path();
     let abi_code = context.unwrap_or(0);
     Answer {
         gp,

@@ -3,6 +3,9 @@
 /// Every 64th word, the one whose address has these bits set, collects the NaT bits of the rest.
 const COLLECTION_BITS: u64 = 0x1f8;
 
+/// The field rrb.gr of a frame marker.
+const RENAME_BASE: u64 = 0x7f << 18;
+
 /// Moves a backing store address by `registers`, skipping NaT collections. It wraps at 64 bits.
 ///
 /// ```
@@ -23,29 +26,39 @@ pub fn add_to_bsp(bsp: u64, registers: i32) -> u64 {
     }
 }
 
-/// The number of whole groups of 63 registers. It is mostly zero, and a branch on that keeps
-/// the division out of the path from one return address to the next.
+/// The number of whole groups of 63 registers.
 #[inline(always)]
 fn collections(registers: u64) -> u64 {
     if registers < 63 {
         return 0;
     }
     core::hint::cold_path();
-    registers / 63
+    // One multiplication, exact below 2^58. For `/ 63` the compiler needs six more instructions.
+    const RECIPROCAL: u128 = (1u128 << 64).div_ceil(63);
+    ((u128::from(registers) * RECIPROCAL) >> 64) as u64
 }
 
 /// The address of the stacked register r(32 + `number`) in the frame with this BSP and CFM.
 #[inline(always)]
 pub(crate) fn stacked_address(bsp: u64, cfm: u64, mut number: u8) -> u64 {
     // Only a pipelined loop renames registers, so this is tested first.
-    if cfm >> 18 & 0x7f != 0 {
-        core::hint::cold_path();
-        let (rotating, rename_base) = (8 * (cfm >> 14 & 0xf) as u8, (cfm >> 18 & 0x7f) as u8);
-        if number < rotating {
-            number = (number + rename_base) % rotating;
-        }
+    if cfm & RENAME_BASE != 0 {
+        number = renamed(cfm, number);
     }
     add_to_bsp(bsp, number.into())
+}
+
+#[cold]
+fn renamed(cfm: u64, number: u8) -> u8 {
+    let (rotating, base) = (
+        8 * (cfm >> 14 & 0xf) as u8,
+        ((cfm & RENAME_BASE) >> 18) as u8,
+    );
+    if number < rotating {
+        (number + base) % rotating
+    } else {
+        number
+    }
 }
 
 /// The caller's BSP, given its CFM and the callee's BSP.

@@ -6,6 +6,7 @@
 use crate::register::{Set, Tracked};
 use crate::{Error, FrameLayout, InfoBlock, Place, Table, Target, Width, search};
 use allocator_api2::{alloc::Allocator, vec::Vec};
+use core::hint::cold_path;
 
 const ENTRIES: usize = 512;
 /// The index is at most half full, so that probing is short and always ends.
@@ -93,7 +94,7 @@ impl Key {
     }
 }
 
-/// The words that a decoding read: the table entry if any, then the start of the info block.
+/// The words of an info block that a decoding read.
 pub(crate) struct Evidence<'a> {
     words: &'a mut [u64; MAX_EVIDENCE],
     /// Beyond [`MAX_EVIDENCE`] if the words do not vouch for the result.
@@ -127,8 +128,8 @@ struct Entry {
     function_start: u64,
     /// The epoch in which the evidence was last seen in the target.
     checked: u64,
-    /// The address of the table entry, if the key is a table's.
-    table_entry: u64,
+    /// The entry that led to the info block, if the key is a table's.
+    table_entry: search::Entry,
     info_block: u64,
     words: core::ops::Range<u16>,
 }
@@ -206,12 +207,12 @@ impl<A: Allocator> Cache<A> {
     }
 
     /// Has `decode` work out the layout for `key` from `block`, and remembers it if the evidence
-    /// allows. `entry` is the table entry that led to the block.
+    /// allows.
     #[inline(always)]
     pub fn insert<'a>(
         &mut self,
         key: Key,
-        entry: Option<&search::Entry>,
+        table_entry: search::Entry,
         block: InfoBlock,
         decode: impl FnOnce(Evidence<'_>) -> Result<(&'a FrameLayout, Option<usize>), Error>,
     ) -> Result<RuleId, Error> {
@@ -220,11 +221,7 @@ impl<A: Allocator> Cache<A> {
         let words = self.words[start..]
             .first_chunk_mut()
             .expect("there is room");
-        let mut evidence = Evidence { words, count: 0 };
-        if let Some(entry) = entry {
-            entry.words.iter().for_each(|&word| evidence.push(word));
-        }
-        let (layout, count) = decode(evidence)?;
+        let (layout, count) = decode(Evidence { words, count: 0 })?;
         let rule = self.store(layout);
         if let Some(count) = count {
             self.used_words += count;
@@ -233,7 +230,7 @@ impl<A: Allocator> Cache<A> {
                 key,
                 function_start: block.function_start,
                 checked: self.epoch,
-                table_entry: entry.map_or(0, |entry| entry.address),
+                table_entry,
                 info_block: block.address,
                 words: start as u16..self.used_words as u16,
             });
@@ -318,23 +315,36 @@ impl<A: Allocator> Cache<A> {
 
 impl Entry {
     /// Whether the target still has the words that this came from.
-    #[inline(always)]
+    #[inline(never)]
     fn is_current(&self, words: &[u64], target: &mut impl Target) -> bool {
-        let Key {
-            is_table, width, ..
-        } = self.key;
-        let words = &words[self.words.start.into()..self.words.end.into()];
-        let (entry, info) = words.split_at(if is_table { 3 } else { 0 });
+        match self.key.width {
+            Width::Bits32 => self.is_current_as(Width::Bits32, words, target),
+            Width::Bits64 => self.is_current_as(Width::Bits64, words, target),
+        }
+    }
+
+    /// Inlined for each width, which is then a constant.
+    #[inline(always)]
+    fn is_current_as(&self, width: Width, words: &[u64], target: &mut impl Target) -> bool {
+        let entry = &self.table_entry;
         // The entry comes first: only while it is unchanged is the block known to be readable.
-        has_words(target, width, self.table_entry, entry)
-            && has_words(target, width, self.info_block, info)
+        if self.key.is_table && !has_words(target, width, entry.address, &entry.words) {
+            return false;
+        }
+        let words = &words[self.words.start.into()..self.words.end.into()];
+        has_words(target, width, self.info_block, words)
     }
 }
 
 #[inline(always)]
 fn has_words(target: &mut impl Target, width: Width, mut address: u64, words: &[u64]) -> bool {
     for &word in words {
-        if width.read(target, address) != Some(word) {
+        let Some(now) = width.read(target, address) else {
+            cold_path();
+            return false;
+        };
+        if now != word {
+            cold_path();
             return false;
         }
         address = address.wrapping_add(width.bytes());

@@ -5,36 +5,32 @@
 //! signposts have led astray, they are dropped and the search is repeated.
 
 use crate::{ByteOrder, Error, InfoBlock, Table, Target};
-use core::hint::select_unpredictable;
+use core::hint::{cold_path, select_unpredictable};
 
 const SIGNPOSTS: usize = 512;
 
 /// The entry of a function.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Entry {
     pub address: u64,
     /// As they were read.
     pub words: [u64; 3],
-    pub block: InfoBlock,
-}
-
-/// The start that an entry once had.
-#[derive(Clone, Copy)]
-struct Signpost {
-    /// The address of the table plus the index of the entry; never zero.
-    key: u64,
-    start: u64,
 }
 
 pub(crate) struct Searcher {
-    signposts: [Signpost; SIGNPOSTS],
+    /// For each signpost, the address of the table plus the index of the entry; never zero.
+    keys: [u64; SIGNPOSTS],
+    /// The start that this entry once had.
+    starts: [u64; SIGNPOSTS],
 }
 
 impl Searcher {
     pub const NEW: Self = Self {
-        signposts: [Signpost { key: 0, start: 0 }; _],
+        keys: [0; _],
+        starts: [0; _],
     };
 
-    /// Finds the entry whose range contains `ip`.
+    /// Finds the entry whose range contains `ip`, and its info block.
     #[inline(always)]
     pub fn search(
         &mut self,
@@ -42,7 +38,7 @@ impl Searcher {
         table: Table,
         order: ByteOrder,
         ip: u64,
-    ) -> Result<Option<Entry>, Error> {
+    ) -> Result<Option<(InfoBlock, Entry)>, Error> {
         let width = table.width;
         let offset = width.truncate(ip.wrapping_sub(table.text_base));
         let (first, entry_size) = (width.truncate(table.start), 3 * width.bytes());
@@ -62,19 +58,20 @@ impl Searcher {
                 *self = Self::NEW;
             }
             // Only the last entry that starts at or below the offset can contain it.
-            let (mut index, mut candidates) = (0, count);
+            let (mut key, mut candidates) = (first, count);
             while candidates > 1 {
-                let middle = index + candidates / 2;
-                let key = first + middle;
-                let signpost = &mut self.signposts[key as usize % SIGNPOSTS];
-                if signpost.key != key {
-                    let start = value(read(first + middle * entry_size)?);
-                    *signpost = Signpost { key, start };
+                let middle = key + candidates / 2;
+                let signpost = middle as usize % SIGNPOSTS;
+                if self.keys[signpost] != middle {
+                    cold_path();
+                    self.starts[signpost] = value(read(first + (middle - first) * entry_size)?);
+                    self.keys[signpost] = middle;
                 }
-                index = select_unpredictable(signpost.start <= offset, middle, index);
+                key = select_unpredictable(self.starts[signpost] <= offset, middle, key);
                 candidates -= candidates / 2;
             }
 
+            let index = key - first;
             let address = first + index * entry_size;
             let start = read(address)?;
             if value(start) > offset {
@@ -93,11 +90,7 @@ impl Searcher {
                     width,
                 };
                 let words = [start, end, info];
-                return Ok(Some(Entry {
-                    address,
-                    words,
-                    block,
-                }));
+                return Ok(Some((block, Entry { address, words })));
             }
             if index + 1 == count || value(read(address + entry_size)?) > offset {
                 break;

@@ -24,18 +24,15 @@ impl ByteOrder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
     /// As in HP-UX's ILP32 programs.
-    Bits32,
+    Bits32 = 4,
     /// As everywhere else.
-    Bits64,
+    Bits64 = 8,
 }
 
 impl Width {
     #[inline]
     pub(crate) fn bytes(self) -> u64 {
-        match self {
-            Self::Bits32 => 4,
-            Self::Bits64 => 8,
-        }
+        self as u64
     }
 
     #[inline]

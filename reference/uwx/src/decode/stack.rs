@@ -1,8 +1,8 @@
 //! The stack of states that prologues push, and the labels that remember it.
 //!
 //! A label captures the whole stack, so stacks share their tails: each state is a counted node
-//! that points to the one below. Labelling and copying take constant time however deep the
-//! stack is, and popping many states takes logarithmic time.
+//! that points to the one below. Nothing walks a whole stack: copying takes constant
+//! time, and pushing, labelling and popping many states take polylogarithmic time.
 
 use super::MAX_STATES;
 use crate::{Error, FrameLayout};
@@ -24,7 +24,7 @@ struct Node {
 struct Links {
     /// The node below; in a free node, the next free one.
     below: usize,
-    /// A node further down, as in a skew-binary random-access list.
+    /// The node whose depth is this one's without its lowest bit, as in a Fenwick tree.
     skip: usize,
     depth: usize,
     /// The number of nodes, labels and stack tops that point here.
@@ -160,17 +160,15 @@ impl<A: Allocator> StateStack<A> {
     /// Makes a node with one user, above the top of the stack.
     #[inline(always)]
     fn node_on_top(&mut self, state: &FrameLayout) -> Result<usize, Error> {
-        let top = self.links(self.top);
-        let next = self.links(top.skip);
-        let equal_skips = top.depth - next.depth == next.depth - self.links(next.skip).depth;
-        let skip = if equal_skips { next.skip } else { self.top };
+        let depth = self.links(self.top).depth + 1;
+        let skip = (0..depth.trailing_zeros()).fold(self.top, |node, _| self.links(node).skip);
 
         let index = self.allocate()?;
         let node = &mut self.nodes[index];
         node.links = Links {
             below: self.top,
             skip,
-            depth: top.depth + 1,
+            depth,
             users: 1,
         };
         node.state.copy_from(state);

@@ -79,6 +79,8 @@ pub(crate) fn prologue_record<S: Source, R>(
     let low = first & 0xf;
     let spilled = |grs, frs, brs| Spilled { grs, frs, brs };
     match first {
+        // Ranges are tested in order, and this one is the commonest by far.
+        0xe1..0xf0 => then(p7(low, source.number()?)?, source),
         0x80..0xa0 => then(spilled(None, None, Some(first & 0x1f)), source),
         0xa0..0xb0 => then(BrsInGrs(gr_saves(low, source.byte()?)), source),
         0xb0..0xb8 => then(p3(gr_saves(low, source.byte()?))?, source),
@@ -94,7 +96,6 @@ pub(crate) fn prologue_record<S: Source, R>(
             let (time, size) = (source.number()?, source.number()?.wrapping_mul(16));
             then(FixedFrame { time, size }, source)
         }
-        0xe1..0xf0 => then(p7(low, source.number()?)?, source),
         0xf0 => then(p8(source.byte()?, source.number()?)?, source),
         0xf1 => {
             let (mask, first) = (source.byte()? & 0xf, source.byte()? & 0x7f);
@@ -190,10 +191,10 @@ fn p7<M>(subtype: u8, operand: u64) -> Result<PrologueRecord<M>, Malformed> {
     use PrologueRecord::*;
     let common = || COMMON[usize::from(subtype / 2 - 2)];
     Ok(match subtype {
+        4.. if subtype.is_multiple_of(2) => Time(common(), operand),
         1 => Time(Register::PSP, operand),
         2 => SpillBase(offset(operand)?),
         3 => Saved(Register::PSP, Place::SpRelative(offset(operand)?)),
-        _ if subtype.is_multiple_of(2) => Time(common(), operand),
         _ => Saved(common(), Place::PspRelative(offset(operand)?)),
     })
 }

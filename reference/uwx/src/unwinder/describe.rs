@@ -155,10 +155,10 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     fn decode(&mut self, key: Key) -> Result<RuleId, Error> {
         let (ip, order) = (key.ip, self.frame.order);
         let (block, entry) = match key.origin() {
-            Origin::InfoBlock(block) => (block, None),
+            Origin::InfoBlock(block) => (block, Default::default()),
             Origin::Table(table) => {
                 match self.searcher.search(&mut self.target, table, order, ip)? {
-                    Some(entry) => (entry.block, Some(entry)),
+                    Some(found) => found,
                     None => return Ok(self.cache.compile(&FrameLayout::LEAF)),
                 }
             }
@@ -172,7 +172,7 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
         };
         self.cache.insert(
             key,
-            entry.as_ref(),
+            entry,
             block,
             #[inline(always)]
             |evidence| self.decoder.decode(&mut self.target, evidence, request),
