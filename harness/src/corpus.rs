@@ -56,8 +56,19 @@ pub struct Source {
     pub kind: Kind,
     /// The API that its first line names.
     pub api: ApiName,
-    /// Its contents.
-    pub text: Cow<'static, str>,
+    /// Its length in bytes.
+    pub size: usize,
+    contents: Contents,
+}
+
+/// Where a file's text is.
+#[derive(Clone, Debug)]
+enum Contents {
+    BuiltIn(&'static str),
+    /// It is read again when it is needed, since a corpus can be larger than memory.
+    OnDisk,
+    /// A pipe can be read only once.
+    Piped(String),
 }
 
 impl Source {
@@ -68,25 +79,38 @@ impl Source {
             .strip_prefix(BUILT_IN_FOLDER)
             .ok()
             .filter(|_| !path.exists());
-        let text = match built_in.and_then(|inner| BUILT_IN.get_file(inner)?.contents_utf8()) {
-            Some(text) => text.into(),
-            None => files::read_text(path)?.into(),
-        };
-        Self::new(path.to_owned(), text)
+        if let Some(text) = built_in.and_then(|inner| BUILT_IN.get_file(inner)?.contents_utf8()) {
+            return Self::new(path, text, Contents::BuiltIn(text));
+        }
+        let text = files::read_text(path)?;
+        let mut source = Self::new(path, &text, Contents::OnDisk)?;
+        if !path.is_file() {
+            source.contents = Contents::Piped(text);
+        }
+        Ok(source)
     }
 
-    fn new(path: PathBuf, text: Cow<'static, str>) -> anyhow::Result<Self> {
-        let kind = Kind::of(&path).unwrap_or(Kind::Scenario);
+    fn new(path: &Path, text: &str, contents: Contents) -> anyhow::Result<Self> {
+        let kind = Kind::of(path).unwrap_or(Kind::Scenario);
         let format = match kind {
             Kind::Scenario | Kind::Known => scenario::FORMAT,
             Kind::Recording => recording::FORMAT,
         };
-        let api = ApiName::of_text(format, &text).map_err(|error| locate(&path, &error))?;
         Ok(Self {
-            path,
+            path: path.to_owned(),
             kind,
-            api,
-            text,
+            api: ApiName::of_text(format, text).map_err(|error| locate(path, &error))?,
+            size: text.len(),
+            contents,
+        })
+    }
+
+    /// Its contents.
+    pub fn text(&self) -> anyhow::Result<Cow<'_, str>> {
+        Ok(match &self.contents {
+            Contents::BuiltIn(text) => Cow::Borrowed(*text),
+            Contents::OnDisk => files::read_text(&self.path)?.into(),
+            Contents::Piped(text) => text.into(),
         })
     }
 
@@ -97,7 +121,7 @@ impl Source {
 
     /// Whether it is part of the program.
     pub fn is_built_in(&self) -> bool {
-        matches!(self.text, Cow::Borrowed(_))
+        matches!(self.contents, Contents::BuiltIn(_))
     }
 
     /// Its file name without the extension.
@@ -115,7 +139,7 @@ impl Source {
         &self,
         parser: impl FnOnce(&str) -> Result<T, SyntaxError>,
     ) -> anyhow::Result<T> {
-        parser(&self.text).map_err(|error| locate(&self.path, &error))
+        parser(&self.text()?).map_err(|error| locate(&self.path, &error))
     }
 }
 
@@ -139,7 +163,8 @@ impl Corpus {
                     DirEntry::Dir(inner) => folders.push(inner),
                     DirEntry::File(file) if Kind::of(file.path()).is_some() => {
                         let path = Path::new(BUILT_IN_FOLDER).join(file.path());
-                        sources.push(Source::new(path, str::from_utf8(file.contents())?.into())?);
+                        let text = str::from_utf8(file.contents())?;
+                        sources.push(Source::new(&path, text, Contents::BuiltIn(text))?);
                     }
                     DirEntry::File(_) => {}
                 }

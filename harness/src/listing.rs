@@ -1,6 +1,9 @@
 //! A transcript decoded for people: the form of `show`, of diffs and of snapshots.
 
-use std::fmt;
+use std::fmt::{self, Write};
+use std::iter::repeat_n;
+
+use crate::text::{hex, printable};
 
 /// How many bytes stand beside a row's text. More go on following lines.
 const BYTES_PER_LINE: usize = 8;
@@ -42,12 +45,17 @@ pub struct Row {
     pub statement: Option<usize>,
 }
 
+/// The listing as a terminal can show it.
 impl fmt::Display for Listing {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
         for part in &self.parts {
-            writeln!(out, "{}", part.title)?;
-            for line in part.rows.iter().flat_map(Row::lines) {
-                writeln!(out, "  {line}")?;
+            writeln!(out, "{}", printable(&part.title))?;
+            for row in &part.rows {
+                text.clear();
+                row.lay_out("  ", true, &mut text);
+                out.write_str(&printable(&text))?;
+                out.write_str("\n")?;
             }
         }
         Ok(())
@@ -57,36 +65,54 @@ impl fmt::Display for Listing {
 impl Row {
     /// The row as lines of text: offset, bytes and meaning side by side.
     pub fn lines(&self) -> Vec<String> {
-        let offset = self.offset.map(|at| format!("{at:04x}"));
-        self.lay_out(&format!("{:4}  ", offset.unwrap_or_default()), self.hex())
+        self.to_lines(true)
     }
 
     /// The same without all that moves when a byte is inserted before the row.
     pub fn lines_without_layout(&self) -> Vec<String> {
-        match self.positional {
-            true => self.lay_out("", std::iter::once("..".to_owned())),
-            false => self.lay_out("", self.hex()),
-        }
+        self.to_lines(false)
     }
 
-    /// The bytes, a line at a time.
-    fn hex(&self) -> impl Iterator<Item = String> {
-        self.bytes.chunks(BYTES_PER_LINE).map(crate::text::hex)
+    fn to_lines(&self, with_layout: bool) -> Vec<String> {
+        let mut text = String::new();
+        self.lay_out("", with_layout, &mut text);
+        text.split('\n').map(String::from).collect()
     }
 
-    fn lay_out(&self, margin: &str, mut chunks: impl Iterator<Item = String>) -> Vec<String> {
-        let text = match (self.meaning.as_str(), self.detail.as_str()) {
-            (meaning, "") => meaning.to_owned(),
-            ("", detail) => format!("({detail})"),
-            (meaning, detail) => format!("{meaning}  ({detail})"),
+    /// Fills an empty `text` with the lines. The last has no line end.
+    fn lay_out(&self, indent: &str, with_layout: bool, text: &mut String) {
+        let pad = |text: &mut String, width: usize| {
+            text.extend(repeat_n(' ', width.saturating_sub(text.len())));
         };
+        text.push_str(indent);
         if self.offset.is_none() && self.bytes.is_empty() {
-            return vec![text];
+            return self.explain(text);
         }
-        let (first, width) = (chunks.next().unwrap_or_default(), 3 * BYTES_PER_LINE);
-        let first = format!("{margin}{first:width$} {text}");
-        std::iter::once(first.trim_end().to_owned())
-            .chain(chunks.map(|chunk| format!("{:1$}{chunk}", "", margin.len())))
-            .collect()
+        if with_layout {
+            _ = match self.offset {
+                Some(offset) => write!(text, "{offset:04x}  "),
+                None => write!(text, "{:6}", ""),
+            };
+        }
+        let (margin, hides_bytes) = (text.len(), self.positional && !with_layout);
+        let mut chunks = self.bytes.chunks(BYTES_PER_LINE).map(hex);
+        match hides_bytes {
+            true => text.push_str(".."),
+            false => text.extend(chunks.next()),
+        }
+        pad(text, margin + 3 * BYTES_PER_LINE + 1);
+        self.explain(text);
+        text.truncate(text.trim_end().len().max(indent.len()));
+        for chunk in chunks.filter(|_| !hides_bytes) {
+            _ = write!(text, "\n{:margin$}{chunk}", "");
+        }
+    }
+
+    fn explain(&self, text: &mut String) {
+        text.push_str(&self.meaning);
+        if !self.detail.is_empty() {
+            let gap = if self.meaning.is_empty() { "" } else { "  " };
+            text.extend([gap, "(", &self.detail, ")"]);
+        }
     }
 }

@@ -142,8 +142,11 @@ fn count_statements<'a>(
 
 /// Splits `repeat COUNT STATEMENT`. Any other line counts once.
 fn split_repeat(line: Line<'_>) -> Result<(usize, &str), SyntaxError> {
-    match line.text.split_once(char::is_whitespace) {
-        Some((first, rest)) if first.eq_ignore_ascii_case("repeat") => {
+    const REPEAT: &str = "repeat";
+    match line.text.split_at_checked(REPEAT.len()) {
+        Some((first, rest))
+            if first.eq_ignore_ascii_case(REPEAT) && rest.starts_with(char::is_whitespace) =>
+        {
             let rest = rest.trim_start();
             let (count, statement) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
             let count = text::number(count).map_err(|cause| line.error(format!("repeat: {cause}")));

@@ -133,7 +133,8 @@ impl<A: Api> Ledger<A> {
             .filter_map(|name| catalogue.get(name))
         {
             let test = Test::Compare(pairing.filters.clone());
-            suspects.extend(searcher.suspect(&known.example, test, Some(&known.name))?);
+            let example = known.source.scenario()?;
+            suspects.extend(searcher.suspect(&example, test, Some(&known.name))?);
         }
         let (pending, mut failing) = (self.store.shelved(Shelf::Pending)?, Vec::new());
         for path in pending.iter().chain(&variants) {

@@ -194,14 +194,15 @@ impl<A: Api> Lane<A> {
         Ok(())
     }
 
-    fn report_known(&mut self, known: &Known<A>, why: &str) -> anyhow::Result<()> {
+    fn report_known(&mut self, known: &Known, why: &str) -> anyhow::Result<()> {
         let is_about = |finding: &Finding| finding.known.as_ref() == Some(&known.name);
         if !self.findings.iter().any(is_about) {
-            let finding = self.demonstrate(known)?;
+            let example = known.source.scenario()?;
+            let finding = self.demonstrate(known, &example)?;
             let path = known.source.name();
             let outcomes = &mut self.comparison.scenarios;
             outcomes.retain(|outcome| outcome.scenario != path || outcome.finding.is_some());
-            self.fail(&known.source, &known.example, finding);
+            self.fail(&known.source, &example, finding);
         }
         for finding in self.findings.iter_mut().filter(|finding| is_about(finding)) {
             finding.summary = format!("{why}: {}", finding.summary);
@@ -210,17 +211,15 @@ impl<A: Api> Lane<A> {
     }
 
     /// Runs the example of a known divergence that a library shows, unfiltered.
-    fn demonstrate(&mut self, known: &Known<A>) -> anyhow::Result<Finding> {
+    fn demonstrate(&mut self, known: &Known, example: &Scenario<A>) -> anyhow::Result<Finding> {
         let mut pairing = self.pairing.clone();
         pairing.settings.filtering = false;
         let test = Test::Compare(pairing.dialect_filters.clone());
-        let mut failure = self.rig.examine(&known.example, &test, Care::Confirm)?;
+        let mut failure = self.rig.examine(example, &test, Care::Confirm)?;
         if failure.is_none() {
             // Against the reference the example is sure to fail, even where a baseline fails alike.
             pairing.baseline = None;
-            failure = pairing
-                .rig()
-                .examine(&known.example, &test, Care::Confirm)?;
+            failure = pairing.rig().examine(example, &test, Care::Confirm)?;
         }
         let name = known.name.clone();
         let failure = failure

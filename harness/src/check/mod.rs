@@ -151,7 +151,7 @@ impl Check {
 fn batch_length(sources: &[&Source]) -> usize {
     let mut bytes = 0;
     let full = sources.iter().position(|source| {
-        bytes += source.text.len();
+        bytes += source.size;
         bytes > BATCH_BYTES
     });
     full.unwrap_or(sources.len()).max(1)

@@ -91,7 +91,7 @@ impl Arguments {
                 (
                     "",
                     Kind::Scenario,
-                    comment + source.text.trim_start_matches('\u{feff}'),
+                    comment + source.text()?.trim_start_matches('\u{feff}'),
                 )
             }
             Form::Known => ("known", Kind::Known, self.describe(&name, &scenario)?),

@@ -1,7 +1,7 @@
 //! Results on standard output, and progress on standard error.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -10,11 +10,17 @@ use serde::Serialize;
 
 /// Writes a result, in colour only where that is wanted.
 pub fn print(result: impl Display) -> anyhow::Result<()> {
-    finish(
-        anstream::stdout()
-            .lock()
-            .write_all(result.to_string().as_bytes()),
-    )
+    print_to(anstream::stdout().lock(), result)
+}
+
+/// Writes a result that may be long, and has no styles to strip.
+pub fn print_plain(result: impl Display) -> anyhow::Result<()> {
+    print_to(io::stdout().lock(), result)
+}
+
+fn print_to(out: impl Write, result: impl Display) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(out);
+    finish(write!(out, "{result}").and_then(|()| out.flush()))
 }
 
 pub fn print_bytes(bytes: &[u8]) -> anyhow::Result<()> {
@@ -22,7 +28,7 @@ pub fn print_bytes(bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 pub fn print_json(result: &impl Serialize) -> anyhow::Result<()> {
-    print_bytes((serde_json::to_string_pretty(result)? + "\n").as_bytes())
+    print_plain(serde_json::to_string_pretty(result)? + "\n")
 }
 
 /// A reader that has gone away has all that it wants, and the exit status stays what it was.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
 
+use foldhash::fast::RandomState;
 use serde::{Deserialize, Serialize};
 
 use super::bindings as c;
@@ -14,12 +15,12 @@ struct Family {
     prefix: &'static str,
     name_of: fn(u16) -> Option<&'static str>,
     /// By name, in lower case and without the prefix.
-    values: HashMap<String, u16>,
+    values: HashMap<String, u16, RandomState>,
 }
 
 impl Family {
     fn new(prefix: &'static str, name_of: fn(u16) -> Option<&'static str>) -> Self {
-        let entry = |value| Some((name_of(value)?[prefix.len()..].to_lowercase(), value));
+        let entry = |value| Some((name_of(value)?[prefix.len()..].to_ascii_lowercase(), value));
         let values = (0..=u16::MAX).filter_map(entry).collect();
         Self {
             prefix,
@@ -49,7 +50,7 @@ impl Family {
 fn stem(name: &str, prefix: &str) -> String {
     let start = name.split_at_checked(prefix.len());
     let prefixed = start.filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
-    prefixed.map_or(name, |(_, rest)| rest).to_lowercase()
+    prefixed.map_or(name, |(_, rest)| rest).to_ascii_lowercase()
 }
 
 macro_rules! families {

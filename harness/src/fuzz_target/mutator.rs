@@ -5,7 +5,7 @@ use arbitrary::Unstructured;
 use super::scenario_in;
 use crate::api::Focus;
 use crate::cases::{breed, generate, with_entropy};
-use crate::corpus::{Corpus, Kind};
+use crate::corpus::{Corpus, Kind, Source};
 use crate::text::{self, Argument, Bytes, Scope};
 use crate::{Api, ApiName, Scenario, mutate};
 
@@ -21,11 +21,10 @@ impl<A: Api> Mutator<A> {
         let corpus = Corpus::built_in()?;
         let sources =
             [Kind::Scenario, Kind::Known].map(|kind| corpus.of_kind(kind, ApiName::of::<A>()));
-        let texts = sources
-            .into_iter()
-            .flatten()
-            .map(|source| source.text.as_bytes());
-        let corpus = texts.filter_map(scenario_in).collect();
+        let texts = sources.into_iter().flatten().map(Source::text);
+        let texts: Vec<_> = texts.collect::<Result<_, _>>()?;
+        let corpus = texts.iter().filter_map(|text| scenario_in(text.as_bytes()));
+        let corpus = corpus.collect();
         Ok(Self { focus, corpus })
     }
 

@@ -6,6 +6,7 @@ mod pattern;
 mod rule;
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::time::Duration;
 
 pub use expectations::Expectations;
@@ -124,45 +125,43 @@ fn parse_symptom<A: Api>(text: &str) -> Result<String, String> {
 }
 
 /// One known divergence.
-pub struct Known<A: Api> {
+pub struct Known {
     /// The stem of its file's name.
     pub name: String,
-    /// Its file.
+    /// Its file, whose scenario is the smallest that shows it.
     pub source: Source,
     /// What the file says about it.
     pub notes: Notes,
-    /// The smallest scenario that shows it.
-    pub example: Scenario<A>,
 }
 
-impl<A: Api> Known<A> {
+impl Known {
     /// Reads a `.known` file.
-    pub fn read(source: &Source) -> anyhow::Result<Self> {
+    fn read<A: Api>(source: &Source) -> anyhow::Result<Self> {
         Ok(Self {
             name: text::printable_line(&source.stem()),
             source: source.clone(),
             notes: source.parse(Notes::parse::<A>)?,
-            example: source.scenario()?,
         })
     }
 
     /// Whether the oracle of a rig shows the symptom, on the example alone in a fresh worker.
-    fn shows_in(&self, rig: &mut Rig<A>) -> anyhow::Result<bool> {
+    fn shows_in<A: Api>(&self, rig: &mut Rig<A>) -> anyhow::Result<bool> {
+        let example = self.source.scenario()?;
         let mut filters = Filters::new(&self.notes.dialect);
-        let mut death = |care| rig.oracle_death(&filters.apply(&self.example), care);
+        let mut death = |care| rig.oracle_death(&filters.apply(&example), care);
         match self.notes.symptom.as_str() {
             "crash" => return Ok(death(Care::Confirm)? == Some(Cause::Crash)),
             "hang" => return Ok(death(Care::Alone)? == Some(Cause::Hang)),
             _ => {}
         }
-        let failure = rig.examine(&self.example, &Test::Compare(filters), Care::Confirm)?;
+        let failure = rig.examine(&example, &Test::Compare(filters), Care::Confirm)?;
         let seen = failure.and_then(|failure| Some(failure.difference()?.actual.symptom()));
         Ok(seen.is_some_and(|seen| seen == self.notes.symptom || self.notes.symptom == MEMORY))
     }
 }
 
 /// The known divergences of one API.
-pub struct Catalogue<A: Api>(BTreeMap<String, Known<A>>);
+pub struct Catalogue<A: Api>(BTreeMap<String, Known>, PhantomData<A>);
 
 impl<A: Api> Catalogue<A> {
     /// Those of the corpora. One in a later corpus replaces one of the same name.
@@ -171,17 +170,17 @@ impl<A: Api> Catalogue<A> {
             .iter()
             .flat_map(|corpus| corpus.of_kind(Kind::Known, ApiName::of::<A>()));
         let known =
-            sources.map(|source| Known::read(source).map(|known| (known.name.clone(), known)));
-        known.collect::<Result<_, _>>().map(Self)
+            sources.map(|source| Known::read::<A>(source).map(|known| (known.name.clone(), known)));
+        Ok(Self(known.collect::<Result<_, _>>()?, PhantomData))
     }
 
     /// Each of them, in order of name.
-    pub fn iter(&self) -> impl Iterator<Item = &Known<A>> {
+    pub fn iter(&self) -> impl Iterator<Item = &Known> {
         self.0.values()
     }
 
     /// The one with this name.
-    pub fn get(&self, name: &str) -> Option<&Known<A>> {
+    pub fn get(&self, name: &str) -> Option<&Known> {
         self.0.get(name)
     }
 
@@ -191,7 +190,7 @@ impl<A: Api> Catalogue<A> {
         library: &Implementation,
         timeout: Duration,
     ) -> anyhow::Result<Vec<String>> {
-        let mut rig = Rig::new(None, Some(library.clone().into()), timeout);
+        let mut rig = Rig::<A>::new(None, Some(library.clone().into()), timeout);
         let mut shown = Vec::new();
         for known in self
             .iter()

@@ -37,12 +37,17 @@ pub fn number<T: TryFrom<i128>>(word: &str) -> Result<T, String> {
         Some(("0x" | "0X", digits)) => u64::from_str_radix(digits, 16),
         _ => digits.parse(),
     };
-    let out_of_range = || format!("{} is out of range", quote(word));
     match magnitude {
-        Ok(magnitude) => T::try_from(sign * i128::from(magnitude)).map_err(|_| out_of_range()),
-        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Err(out_of_range()),
+        Ok(magnitude) => T::try_from(sign * i128::from(magnitude)).map_err(|_| out_of_range(word)),
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => {
+            Err(out_of_range(word))
+        }
         Err(_) => Err(format!("{} is not a number", quote(word))),
     }
+}
+
+fn out_of_range(word: &str) -> String {
+    format!("{} is out of range", quote(word))
 }
 
 /// Numbers of a smaller magnitude are printed in decimal.
@@ -50,7 +55,7 @@ const DECIMAL_BELOW: u128 = 0x1000;
 
 fn print_number(value: i128, out: &mut fmt::Formatter<'_>) -> fmt::Result {
     match value.unsigned_abs() {
-        ..DECIMAL_BELOW => write!(out, "{value}"),
+        ..DECIMAL_BELOW => out.write_str(itoa::Buffer::new().format(value as i16)),
         magnitude if value < 0 => write!(out, "-{magnitude:#x}"),
         magnitude => write!(out, "{magnitude:#x}"),
     }
@@ -65,7 +70,9 @@ macro_rules! integers {
     ($type:ty: $other:ty) => {
         impl Argument for $type {
             fn parse(word: &str, _: &Scope) -> Result<Self, String> {
-                number(word).or_else(|_| number::<$other>(word).map(|bits| bits as Self))
+                let value: i128 = number(word)?;
+                let fits = Self::try_from(value).is_ok() || <$other>::try_from(value).is_ok();
+                fits.then_some(value as Self).ok_or_else(|| out_of_range(word))
             }
 
             fn print(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -148,9 +155,10 @@ impl Argument for Bytes {
 
 /// Bytes in hexadecimal, with spaces between.
 pub fn hex(bytes: &[u8]) -> String {
+    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
     let mut text = String::with_capacity(3 * bytes.len());
     for byte in bytes {
-        _ = write!(text, "{byte:02x} ");
+        text.extend([digit(byte >> 4), digit(byte & 15), ' ']);
     }
     text.pop();
     text

@@ -86,7 +86,11 @@ impl<'a> Document<'a> {
 /// The lines of a text, which may start with a byte order mark and end them in LF, CR LF or CR.
 pub fn significant_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
+        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
+        .chain([text.len()]);
+    let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
     (1..)
         .zip(lines.map(str::trim))
         .filter(|(_, text)| !text.is_empty() && !text.starts_with('#'))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+use foldhash::fast::RandomState;
 use serde::{Deserialize, Serialize};
 
 use super::{Argument, quote, unknown};
@@ -37,7 +38,8 @@ impl<K: Kind> Handle<K> {
 
 impl<K: Kind> fmt::Display for Handle<K> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}{}", K::NAME, self.0)
+        out.write_str(K::NAME)?;
+        out.write_str(itoa::Buffer::new().format(self.0))
     }
 }
 
@@ -58,7 +60,7 @@ impl<K: Kind> Argument for Handle<K> {
                 K::NAME
             )),
             None => {
-                let mut names: Vec<_> = scope.names.keys().map(String::as_str).collect();
+                let mut names: Vec<_> = scope.names.keys().map(Box::as_ref).collect();
                 names.sort_unstable();
                 Err(unknown("handle", word, names))
             }
@@ -66,7 +68,7 @@ impl<K: Kind> Argument for Handle<K> {
     }
 
     fn print(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{self}")
+        fmt::Display::fmt(self, out)
     }
 
     fn handle(&self) -> Option<HandleId> {
@@ -77,7 +79,7 @@ impl<K: Kind> Argument for Handle<K> {
 /// The handles that a text has named so far. A name that is given again means the newer handle.
 #[derive(Debug, Default)]
 pub struct Scope {
-    names: HashMap<String, (HandleId, &'static str)>,
+    names: HashMap<Box<str>, (HandleId, &'static str), RandomState>,
     count: HandleId,
 }
 
@@ -86,7 +88,7 @@ impl Scope {
         let id = self.count;
         self.count += 1;
         if let Some(name) = name {
-            self.names.insert(name.to_owned(), (id, K::NAME));
+            self.names.insert(name.into(), (id, K::NAME));
         }
         Handle::new(id)
     }

@@ -30,14 +30,18 @@ pub fn quote(text: &str) -> String {
 /// Escapes the characters that a terminal would act on, those that reorder text, and those that XML
 /// cannot hold. Line ends and tabs stay.
 pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
+    let is_unprintable = |c: char| {
         let breaks_or_reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         let is_no_character = matches!(c, '\u{fffe}' | '\u{ffff}');
-        if c.is_control() && !matches!(c, '\n' | '\t') || breaks_or_reorders || is_no_character {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
+        c.is_control() && !matches!(c, '\n' | '\t') || breaks_or_reorders || is_no_character
+    };
+    let plain = text.bytes().take_while(|byte| matches!(byte, b' '..=b'~'));
+    let (plain, rest) = text.split_at(plain.count());
+    let mut shown = plain.to_owned();
+    for c in rest.chars() {
+        match is_unprintable(c) {
+            true => shown.extend(c.escape_default()),
+            false => shown.push(c),
         }
     }
     shown

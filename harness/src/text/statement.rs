@@ -5,7 +5,7 @@ use std::fmt::{self, Debug, Display};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::words::is_name;
+use super::words::{is_name, split_at_equals};
 use super::{Argument, Handle, Kind, Scope, quote, split_name, unknown};
 
 /// One line of a scenario or a transcript. [`statements!`](crate::statements) implements this.
@@ -81,27 +81,27 @@ pub enum Role {
 /// The words after a keyword, while a statement is built from them.
 pub struct Arguments<'a> {
     result: Option<&'a str>,
-    positional: std::vec::IntoIter<&'a str>,
-    named: Vec<(&'a str, &'a str)>,
+    /// Each value after its name, if it has one.
+    words: &'a [(Option<&'a str>, &'a str)],
+    /// Those that are past the last that was taken for want of a name.
+    rest: std::slice::Iter<'a, (Option<&'a str>, &'a str)>,
     scope: &'a mut Scope,
 }
 
-impl Arguments<'_> {
+impl<'a> Arguments<'a> {
     /// Takes an argument that is given by name, or else is the next one without a name.
     pub fn required<T: Argument>(&mut self, name: &str) -> Result<T, String> {
         if let Some(value) = self.optional(name)? {
             return Ok(value);
         }
-        let word = self.positional.next();
+        let word = self.next_without_name();
         self.read(name, word.ok_or_else(|| format!("`{name}` is missing"))?)
     }
 
     /// Takes an argument that may be given by name.
     pub fn optional<T: Argument>(&mut self, name: &str) -> Result<Option<T>, String> {
-        let mut given = self
-            .named
-            .iter()
-            .filter(|(key, _)| key.eq_ignore_ascii_case(name));
+        let is_it = |key: &str| key.eq_ignore_ascii_case(name);
+        let mut given = self.words.iter().filter(|(key, _)| key.is_some_and(is_it));
         match (given.next(), given.next()) {
             (_, Some(_)) => Err(format!("`{name}` is given twice")),
             (first, None) => first.map(|(_, word)| self.read(name, word)).transpose(),
@@ -111,6 +111,10 @@ impl Arguments<'_> {
     /// Makes the handle that the statement defines.
     pub fn result<K: Kind>(&mut self) -> Handle<K> {
         self.scope.define(self.result.take())
+    }
+
+    fn next_without_name(&mut self) -> Option<&'a str> {
+        Some(self.rest.find(|(name, _)| name.is_none())?.1)
     }
 
     fn read<T: Argument>(&self, name: &str, word: &str) -> Result<T, String> {
@@ -138,25 +142,19 @@ pub fn parse<S: Statement>(words: &[&str], scope: &mut Scope) -> Result<S, Strin
     let with_usage = |cause: String| format!("{cause}\n  usage: {signature}");
 
     let names = || signature.required.iter().chain(signature.optional).copied();
-    let (mut positional, mut named) = (Vec::new(), Vec::new());
-    for word in rest {
-        match split_name(word) {
-            (None, value) => positional.push(value),
-            (Some(name), value) if names().any(|known| known.eq_ignore_ascii_case(name)) => {
-                named.push((name, value));
-            }
-            (Some(name), _) => return Err(with_usage(unknown("argument", name, names()))),
-        }
+    let words: Vec<_> = rest.iter().map(|word| split_name(word)).collect();
+    let mut given = words.iter().filter_map(|&(name, _)| name);
+    if let Some(name) = given.find(|name| !names().any(|known| known.eq_ignore_ascii_case(name))) {
+        return Err(with_usage(unknown("argument", name, names())));
     }
-    let positional = positional.into_iter();
     let mut arguments = Arguments {
         result,
-        positional,
-        named,
+        words: &words,
+        rest: words.iter(),
         scope,
     };
     let statement = S::build(signature.keyword, &mut arguments).map_err(with_usage)?;
-    match (arguments.positional.next(), arguments.result) {
+    match (arguments.next_without_name(), arguments.result) {
         (Some(word), _) => Err(with_usage(format!(
             "{} is one argument too many",
             quote(word)
@@ -183,7 +181,7 @@ fn split_head<'w, 'a>(
             (*name, &keyword[1..], rest)
         }
         [] | [_, "="] => return Err("a statement is missing".into()),
-        [first, rest @ ..] => match first.split_once('=') {
+        [first, rest @ ..] => match split_at_equals(first) {
             Some((name, keyword)) => (name, keyword, rest),
             None => return Ok((None, first, rest)),
         },
@@ -199,16 +197,19 @@ pub fn print(statement: &impl Statement, out: &mut fmt::Formatter<'_>) -> fmt::R
     let mut outcome = Ok(());
     statement.fields(&mut |field| {
         if field.role == Role::Result {
-            outcome = write!(out, "{} = ", field.value);
+            outcome = field.value.print(out).and_then(|()| out.write_str(" = "));
         }
     });
     outcome = outcome.and_then(|()| out.write_str(statement.keyword()));
     statement.fields(&mut |Field { name, role, value }| {
-        outcome = outcome.and_then(|()| match role {
-            Role::Required => write!(out, " {value}"),
-            Role::Given => write!(out, " {name}={value}"),
-            Role::Default | Role::Result => Ok(()),
-        });
+        let before: &[&str] = match role {
+            Role::Required => &[" "],
+            Role::Given => &[" ", name, "="],
+            Role::Default | Role::Result => return,
+        };
+        outcome = outcome
+            .and_then(|()| before.iter().try_for_each(|text| out.write_str(text)))
+            .and_then(|()| value.print(out));
     });
     outcome
 }

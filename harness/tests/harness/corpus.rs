@@ -96,7 +96,7 @@ fn each_known_divergence_catches_its_own_example() {
             let catalogue = catalogue::<A>();
             for known in catalogue.iter().filter(|known| !CORRECTIONS.contains(&&*known.name)) {
                 let mut filters = catalogue.filters(known.notes.dialect.iter().chain([&known.name]));
-                let filtered = filters.apply(&known.example);
+                let filtered = filters.apply(&known.source.scenario::<A>().unwrap());
                 A::correct(&filtered, &mut filters, &mut Transcript::of_reference(&filtered));
                 let caught = filters.catches().any(|(name, catches)| name == known.name && catches > 0);
                 assert!(caught, "{}", known.name);

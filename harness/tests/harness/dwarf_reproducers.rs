@@ -112,7 +112,7 @@ fn the_original_fails_the_reproducers_of_its_defects() {
         .iter()
         .filter(|known| known.notes.dialect.is_none())
     {
-        assert_passes(&sandbox, &known.example);
+        assert_passes(&sandbox, &known.source.scenario().unwrap());
         let ended = Ended::of(
             sandbox
                 .command(sandbox.path("bug"), "")

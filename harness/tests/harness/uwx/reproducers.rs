@@ -79,7 +79,11 @@ fn libuwx_fails_that_of_each_of_its_defects() {
         .iter()
         .filter(|known| known.notes.dialect.is_none())
     {
-        let ended = reproduce(&Sandbox::new(), &known.example, &original);
+        let ended = reproduce(
+            &Sandbox::new(),
+            &known.source.scenario().unwrap(),
+            &original,
+        );
         assert_ne!(ended.status, Some(0), "{}", known.name);
     }
 }
