@@ -1,5 +1,6 @@
 //! Times lockstep's references beside their peers, and prints Markdown tables of the ratios.
 
+mod campaign;
 mod measure;
 mod producer;
 mod table;
@@ -17,6 +18,8 @@ enum Topic {
     Growth,
     /// The unwinder's time for a step, beside libunwind and libuwx.
     Unwinder,
+    /// The rate of a campaign, beside the original alone and a fork for each case.
+    Campaign,
 }
 
 /// Times lockstep's references beside their peers.
@@ -48,6 +51,7 @@ fn peer(variable: &str) -> Option<PathBuf> {
 }
 
 fn main() -> anyhow::Result<()> {
+    lockstep::worker::serve_if_asked();
     let options = Options::parse();
     let topics = match &options.topics[..] {
         [] => Topic::value_variants(),
@@ -57,5 +61,6 @@ fn main() -> anyhow::Result<()> {
         Topic::Producer => producer::compare(&options),
         Topic::Growth => producer::growth(&options),
         Topic::Unwinder => unwinder::compare(&options),
+        Topic::Campaign => campaign::compare(&options),
     })
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use arbitrary::Unstructured;
+use serde::{Deserialize, Serialize};
 
 use crate::blame::Blame;
 use crate::failure::Failure;
@@ -128,7 +129,7 @@ pub trait Api: Sized + 'static {
 }
 
 /// Which scenarios a generator draws.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Focus {
     /// Any, malformed ones too: there is a second library to compare with.
     Everything,

@@ -3,6 +3,7 @@
 use arbitrary::Unstructured;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
 
 use crate::api::Focus;
 use crate::mutate::{cross, mutate};
@@ -10,6 +11,35 @@ use crate::{Api, Scenario};
 
 /// The random bytes that one case may use.
 const ENTROPY: usize = 16 << 10;
+
+/// A scenario, or all that it takes to draw one.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub enum Case<A: Api> {
+    /// The arguments of [`generate`].
+    Drawn(u64, u64, Focus),
+    /// Any other scenario.
+    Given(Scenario<A>),
+}
+
+impl<A: Api> Case<A> {
+    /// Its scenario.
+    pub fn into_scenario(self) -> arbitrary::Result<Scenario<A>> {
+        match self {
+            Self::Drawn(seed, case, focus) => generate(seed, case, focus),
+            Self::Given(scenario) => Ok(scenario),
+        }
+    }
+}
+
+impl<A: Api> Clone for Case<A> {
+    fn clone(&self) -> Self {
+        match self {
+            &Self::Drawn(seed, case, focus) => Self::Drawn(seed, case, focus),
+            Self::Given(scenario) => Self::Given(scenario.clone()),
+        }
+    }
+}
 
 /// Gives `draw` the random bytes of the case with this number in the campaign with this seed.
 pub fn with_entropy<T>(seed: u64, case: u64, draw: impl FnOnce(&mut Unstructured<'_>) -> T) -> T {

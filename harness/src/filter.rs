@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::known::Rule;
 use crate::{Api, Scenario};
 
 /// The names of the divergences that apply, each with the number of times that it has acted.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Filters {
     catches: BTreeMap<String, u64>,
     /// The filters that are data, each after the name of its divergence.
@@ -39,14 +41,18 @@ impl Filters {
     /// A scenario as it runs: steered round each of the divergences.
     pub fn apply<A: Api>(&mut self, scenario: &Scenario<A>) -> Scenario<A> {
         let mut scenario = scenario.clone();
+        self.steer(&mut scenario);
+        scenario
+    }
+
+    /// Steers a scenario round each of the divergences. Any change counts as a catch.
+    pub fn steer<A: Api>(&mut self, scenario: &mut Scenario<A>) {
         for (name, rule) in &self.rules {
-            *self.catches.get_mut(name).expect("a rule has a divergence") +=
-                rule.apply(&mut scenario);
+            *self.catches.get_mut(name).expect("a rule has a divergence") += rule.apply(scenario);
         }
         if !self.catches.is_empty() {
-            A::filter(&mut scenario, self);
+            A::filter(scenario, self);
         }
-        scenario
     }
 
     /// Whether the divergence applies.
@@ -63,9 +69,15 @@ impl Filters {
             .is_some()
     }
 
-    /// The number of catches so far.
-    pub fn total(&self) -> u64 {
-        self.catches.values().sum()
+    /// Whether any divergence has acted.
+    pub fn has_caught(&self) -> bool {
+        self.catches.values().any(|&count| count > 0)
+    }
+
+    /// The catches of the divergences that have acted. Counting starts again.
+    pub fn take_catches(&mut self) -> BTreeMap<String, u64> {
+        let acted = self.catches.iter_mut().filter(|(_, count)| **count > 0);
+        (acted.map(|(name, count)| (name.clone(), std::mem::take(count)))).collect()
     }
 
     /// Each divergence with its catches, in order of name.

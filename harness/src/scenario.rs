@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Api;
 use crate::text::{self, Document, Line, Role, Scope, Statement, SyntaxError};
 
@@ -17,9 +19,12 @@ pub const MAX_BYTES: usize = 1 << 30;
 pub const ANNOTATION: char = '@';
 
 /// One test case of the API `A`.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct Scenario<A: Api> {
     statements: Vec<A::Statement>,
     /// The line of each statement in the text that it was read from. Empty if there was none.
+    #[serde(skip)]
     lines: Vec<usize>,
 }
 

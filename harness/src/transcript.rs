@@ -94,7 +94,7 @@ impl<A: Api> Clone for Transcript<A> {
 }
 
 /// Takes the bytes recorded so far out of the process, and empties the buffer.
-pub(crate) type Flush<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
+pub type Flush<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
 
 /// Where a driver writes a transcript. Equal transcripts have equal bytes.
 pub struct Recorder<'a, E> {
@@ -105,7 +105,7 @@ pub struct Recorder<'a, E> {
 
 impl<'a, E: Serialize> Recorder<'a, E> {
     /// Appends to `bytes`. With `flush`, all that precedes a crash survives it.
-    pub(crate) fn new(bytes: &'a mut Vec<u8>, flush: Option<Flush<'a>>) -> Self {
+    pub fn new(bytes: &'a mut Vec<u8>, flush: Option<Flush<'a>>) -> Self {
         let events = PhantomData;
         Self {
             bytes,

@@ -11,6 +11,7 @@ use super::pool::{Candidate, Pool};
 use super::search::{Batch, Likeness, Searcher, Suspect};
 use super::store::{Entry, Shelf, Store};
 use crate::blame;
+use crate::cases::Case;
 use crate::corpus::Source;
 use crate::failure::Failure;
 use crate::known::Catalogue;
@@ -20,7 +21,7 @@ use crate::{Api, ApiName, Scenario};
 
 /// The fewest and the most cases in a batch. Batches start small, so that a common fault is
 /// reported at once.
-const BATCH: (u64, u64) = (16, 512);
+const BATCH: (u64, u64) = (16, 1024);
 
 pub enum Task<A: Api> {
     Search {
@@ -159,10 +160,12 @@ impl<A: Api> Ledger<A> {
 
         // The pool's members take the place of cases from before this campaign's first.
         let paths = self.store.shelved(Shelf::Pool)?;
-        let members = paths.iter().map(|path| Source::read(path)?.scenario());
+        let members = paths
+            .iter()
+            .map(|path| Source::read(path)?.scenario().map(Case::Given));
         let members = members.collect::<anyhow::Result<Vec<_>>>()?;
         let mut batch =
-            searcher.try_out(0..members.len() as u64, members, &self.found(), &|| false)?;
+            searcher.try_out(0..members.len() as u64, &members, &self.found(), &|| false)?;
         batch
             .candidates
             .iter_mut()

@@ -1,20 +1,23 @@
 //! One thread's search for failing cases.
 
 use std::collections::BTreeSet;
+use std::mem::replace;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::pool::{Candidate, Coverage};
-use crate::api::Verdict;
 use crate::blame::Blame;
-use crate::cases::{breed, generate};
+use crate::cases::{Case, breed};
 use crate::failure::{Failure, Symptom};
 use crate::pairing::Pairing;
-use crate::rig::{Care, Rig, Tally, Test};
+use crate::rig::{Care, Rig, Sweep, Tally, Test};
 use crate::shrink::Goal;
-use crate::worker::SHORT_LIMIT;
 use crate::{Api, Scenario};
+
+/// With an oracle, the judge sees one case in this many, besides those that fail. All that it can
+/// add there is a fault that both sides share. The number is odd, as every other case may be bred.
+const JUDGED_ONE_IN: usize = 15;
 
 /// A scenario that has failed alone in a fresh worker.
 pub struct Suspect<A: Api> {
@@ -66,79 +69,69 @@ impl<'a, A: Api> Searcher<'a, A> {
     /// divergences that need no more suspects.
     pub fn search(
         &mut self,
-        cases: Range<u64>,
+        numbers: Range<u64>,
         pool: &[Arc<Scenario<A>>],
         found: &BTreeSet<String>,
         stop: &dyn Fn() -> bool,
     ) -> anyhow::Result<Batch<A>> {
         let (focus, pool): (_, Vec<_>) =
             (self.pairing.focus(), pool.iter().map(Arc::as_ref).collect());
-        let scenarios = cases
-            .clone()
-            .map(|case| match pool.is_empty() || case.is_multiple_of(2) {
-                true => generate(self.seed, case, focus),
-                false => breed(self.seed, case, focus, &pool),
-            });
-        let scenarios: Vec<_> = scenarios.collect::<Result<_, _>>()?;
-        self.try_out(cases, scenarios, found, stop)
+        let case = |number: u64| match pool.is_empty() || number.is_multiple_of(2) {
+            true => Ok(Case::Drawn(self.seed, number, focus)),
+            false => breed(self.seed, number, focus, &pool).map(Case::Given),
+        };
+        let cases: Vec<_> = numbers.clone().map(case).collect::<Result<_, _>>()?;
+        self.try_out(numbers, &cases, found, stop)
     }
 
-    /// Runs scenarios as the cases with these numbers.
+    /// Runs cases under these numbers.
     pub fn try_out(
         &mut self,
-        cases: Range<u64>,
-        scenarios: Vec<Scenario<A>>,
+        numbers: Range<u64>,
+        cases: &[Case<A>],
         found: &BTreeSet<String>,
         stop: &dyn Fn() -> bool,
     ) -> anyhow::Result<Batch<A>> {
         let mut batch = Batch {
-            cases,
+            cases: numbers.clone(),
             counts: None,
             suspects: Vec::new(),
             candidates: Vec::new(),
         };
-
-        // What a library has run before may change what it does, so that must not depend on threads.
-        self.rig.refresh();
-        let (filters, judging) = (&self.pairing.filters, self.pairing.baseline.is_none());
-        let Some((screenings, mut tally)) =
-            self.rig
-                .screen(&scenarios, filters, judging, SHORT_LIMIT, stop)?
-        else {
+        let (baseline, oracle) = (self.pairing.baseline.as_ref(), self.pairing.oracle.as_ref());
+        let sweep = Sweep {
+            filters: self.pairing.filters.clone(),
+            judging: (baseline.is_none()).then_some(oracle.map_or(1, |_| JUDGED_ONE_IN)),
+        };
+        let Some(screenings) = sweep.run(baseline, oracle, cases, stop)? else {
             return Ok(batch);
         };
-        let (mut failures, mut coverage) = (0, Coverage::default());
-        let mut has_tried_history = false;
-        for (index, (case, screening)) in batch.cases.clone().zip(screenings).enumerate() {
-            let convicted = matches!(screening.verdict, Some(Verdict::Wrong { .. }));
-            if !convicted && !screening.differs {
-                let counts = screening.counts;
-                if coverage.add(&counts) {
-                    let scenario = scenarios[index].clone();
+        let (mut tally, mut failures) = (Tally::under(&sweep.filters), 0);
+        let (mut coverage, mut has_tried_history) = (Coverage::default(), false);
+        for (index, (case, screening)) in numbers.zip(screenings).enumerate() {
+            let scenario = || cases[index].clone().into_scenario();
+            if screening.passed() {
+                if coverage.add(&screening.counts) {
                     batch.candidates.push(Candidate {
                         case,
-                        scenario,
-                        counts,
+                        scenario: scenario()?,
+                        counts: screening.counts,
                     });
                 }
-                continue;
-            }
-            if stop() {
+            } else if stop() {
                 return Ok(batch);
+            } else {
+                let (ask_judge, suspects) = (screening.convicted, &mut batch.suspects);
+                let mut fails = self.investigate(&scenario()?, ask_judge, found, suspects)?;
+                let needs_history = !fails && !screening.was_slow;
+                if needs_history && failures == 0 && !replace(&mut has_tried_history, true) {
+                    fails =
+                        self.investigate(&history(&cases[..=index])?, ask_judge, found, suspects)?;
+                }
+                failures += u64::from(fails);
+                tally.unrepeated += u64::from(needs_history && !fails);
             }
-            let mut fails =
-                self.investigate(&scenarios[index], convicted, found, &mut batch.suspects)?;
-            if !fails
-                && !screening.was_slow
-                && failures == 0
-                && !std::mem::replace(&mut has_tried_history, true)
-            {
-                // The fault needs what the library ran before, so all that becomes one scenario.
-                let history = Scenario::join(&scenarios[..=index])?;
-                fails = self.investigate(&history, convicted, found, &mut batch.suspects)?;
-            }
-            failures += u64::from(fails);
-            tally.unrepeated += u64::from(!fails && !screening.was_slow);
+            tally += screening.tally;
         }
         batch.counts = Some((tally, failures));
         Ok(batch)
@@ -227,4 +220,10 @@ impl<'a, A: Api> Searcher<'a, A> {
             }
         }))
     }
+}
+
+/// The cases as one scenario, for a fault that needs what the library ran before.
+fn history<A: Api>(cases: &[Case<A>]) -> anyhow::Result<Scenario<A>> {
+    let scenarios = cases.iter().cloned().map(Case::into_scenario);
+    Ok(Scenario::join(&scenarios.collect::<Result<Vec<_>, _>>()?)?)
 }

@@ -3,7 +3,6 @@
 use anyhow::Context;
 
 use super::{Comparison, Coverage, Opponent, Outcome, Report, Status};
-use crate::api::Verdict;
 use crate::corpus::{Kind, Source};
 use crate::finding::Finding;
 use crate::known::{Catalogue, Expectations, Known};
@@ -32,7 +31,7 @@ impl<A: Api> Lane<A> {
             opponent,
             expected: pairing.expected_name().to_owned(),
             unit: A::UNITS,
-            tally: Tally::default(),
+            tally: Tally::under(&pairing.filters),
             fixed: Vec::new(),
             functions: Coverage::new::<A>(),
             scenarios: Vec::new(),
@@ -68,21 +67,21 @@ impl<A: Api> Lane<A> {
     }
 
     fn run(&mut self, sources: &[&Source], scenarios: &[Scenario<A>]) -> anyhow::Result<()> {
-        let (filters, judging) = (self.pairing.filters.clone(), self.pairing.oracle.is_none());
+        let (mut filters, judging) = (self.pairing.filters.clone(), self.pairing.oracle.is_none());
         let limit = self.pairing.settings.timeout;
-        self.rig.refresh();
-        let screened = self
-            .rig
-            .screen(scenarios, &filters, judging, limit, &|| false)?;
-        let (screenings, tally) = screened.context("the check was stopped")?;
-        self.comparison.tally += tally;
         let test = match judging {
             true => Test::Judge,
-            false => Test::Compare(filters),
+            false => Test::Compare(filters.clone()),
         };
+        // A second look takes a fresh worker, so it waits until all have run in the same one.
+        self.rig.refresh();
+        let screen = |scenario| self.rig.screen(scenario, &mut filters, judging, limit);
+        let screenings: Vec<_> =
+            (scenarios.iter().cloned().map(screen)).collect::<Result<_, _>>()?;
         for (index, (source, screening)) in sources.iter().zip(screenings).enumerate() {
             let scenario = &scenarios[index];
-            if screening.differs || matches!(screening.verdict, Some(Verdict::Wrong { .. })) {
+            self.comparison.tally += screening.tally.clone();
+            if !screening.passed() {
                 if let Some(failure) = self.rig.examine(scenario, &test, Care::Confirm)? {
                     let name = source.stem().into_owned();
                     let is_shown = self.shown().any(|shown| *shown == name);
@@ -102,10 +101,10 @@ impl<A: Api> Lane<A> {
                 }
                 self.comparison.tally.unrepeated += 1;
             }
-            let status = match screening.verdict {
-                Some(Verdict::NotJudged(_)) => Status::NotJudged,
-                _ if screening.filtered => Status::Known,
-                _ => Status::Agrees,
+            let status = match screening.filtered() {
+                true => Status::Known,
+                false if screening.tally.not_judged.is_empty() => Status::Agrees,
+                false => Status::NotJudged,
             };
             self.note(source, scenario, status);
         }
@@ -121,7 +120,9 @@ impl<A: Api> Lane<A> {
     ) -> anyhow::Result<Option<Finding>> {
         let (filters, limit) = (&self.pairing.filters, self.pairing.settings.timeout);
         self.rig.refresh();
-        self.rig.screen(before, filters, false, limit, &|| false)?;
+        for earlier in before.iter().cloned() {
+            (self.rig).screen(earlier, &mut filters.clone(), false, limit)?;
+        }
         let failure = self
             .rig
             .examine(scenario, &Test::Compare(filters.clone()), Care::Used)?;

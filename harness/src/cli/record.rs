@@ -9,7 +9,7 @@ use lockstep::pairing::Pairing;
 use lockstep::recording::Recording;
 use lockstep::report::count;
 use lockstep::text::printable;
-use lockstep::worker::{Program, Worker};
+use lockstep::worker::{Pace, Worker};
 use lockstep::{Api, Implementation, with_api};
 
 use super::Status;
@@ -87,7 +87,7 @@ impl Arguments {
             recording.insert(
                 &source.stem(),
                 &scenario,
-                worker.run(&Program::new(&scenario), settings.timeout)?,
+                worker.run(&scenario, settings.timeout, Pace::Statement)?,
             );
         }
 

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use crate::api::{Focus, Verdict};
+use crate::api::Focus;
 use crate::corpus::Corpus;
 use crate::finding::Finding;
 use crate::pairing::{Pairing, Settings};
@@ -18,7 +18,7 @@ const KNOWN: &str = "LOCKSTEP_KNOWN";
 
 /// Runs the reference in this process, where the engine sees its coverage, and the oracle in a
 /// worker.
-pub struct Differential<A> {
+pub struct Differential<A: Api> {
     pairing: Pairing,
     rig: Rig<A>,
 }
@@ -55,13 +55,12 @@ impl<A: Api> Differential<A> {
         let Some(scenario) = super::scenario_in::<A>(input) else {
             return Ok(None);
         };
-        let (scenarios, filters) = (std::slice::from_ref(&scenario), &self.pairing.filters);
-        let screened = (self.rig).screen(scenarios, filters, true, SHORT_LIMIT, &|| false)?;
-        let screening = screened.expect("nothing stops it").0.remove(0);
-        let test = match screening.verdict {
-            Some(Verdict::Wrong { .. }) => Test::Judge,
-            _ if screening.differs => Test::Compare(filters.clone()),
-            _ => return Ok(Some(screening.counts)),
+        let filters = &mut self.pairing.filters;
+        let screening = (self.rig).screen(scenario.clone(), filters, true, SHORT_LIMIT)?;
+        let test = match screening.convicted {
+            true => Test::Judge,
+            false if screening.differs => Test::Compare(filters.clone()),
+            false => return Ok(Some(screening.counts)),
         };
         if let Some(failure) = self.rig.examine(&scenario, &test, Care::Confirm)? {
             let report = Finding::new(&failure, "ARTIFACT", &self.pairing).to_string();

@@ -36,7 +36,7 @@ pub struct Lesson {
     pub failing: usize,
 }
 
-struct Learner<'a, A> {
+struct Learner<'a, A: Api> {
     rig: &'a mut Rig<A>,
     others: &'a Filters,
     name: &'a str,
@@ -102,12 +102,16 @@ impl<A: Api> Learner<'_, A> {
 
     /// The indices of the scenarios that fail.
     fn screen(&mut self, sample: &[Scenario<A>]) -> anyhow::Result<(Vec<usize>, Tally)> {
-        let screened = self
-            .rig
-            .screen(sample, &self.filters(), false, SHORT_LIMIT, &|| false)?;
-        let (screenings, tally) = screened.expect("nothing stops it");
-        let failing = (0..sample.len()).filter(|&index| screenings[index].differs);
-        Ok((failing.collect(), tally))
+        let mut filters = self.filters();
+        let (mut failing, mut tally) = (Vec::new(), Tally::under(&filters));
+        for (index, scenario) in sample.iter().cloned().enumerate() {
+            let screening = self
+                .rig
+                .screen(scenario, &mut filters, false, SHORT_LIMIT)?;
+            failing.extend(screening.differs.then_some(index));
+            tally += screening.tally;
+        }
+        Ok((failing, tally))
     }
 
     /// Adds rules for what is blamed under one of `causes`, until the scenario passes.

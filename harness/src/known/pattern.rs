@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::{self, Statement, quote};
 
 /// Each operator, and how a field may compare with the value. The longer ones come first.
@@ -16,16 +18,17 @@ const OPERATORS: [(&str, &[Ordering]); 6] = [
 ];
 
 /// Matches the statements of one kind whose fields meet all of some conditions.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pattern {
-    keyword: &'static str,
+    keyword: String,
     conditions: Vec<Condition>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Condition {
-    field: &'static str,
-    operator: (&'static str, &'static [Ordering]),
+    field: String,
+    /// An index into [`OPERATORS`].
+    operator: usize,
     value: String,
 }
 
@@ -40,25 +43,23 @@ impl Pattern {
             let (name, rest) = word.split_at(word.find(['<', '>', '=', '!']).unwrap_or(word.len()));
             let field = fields().find(|field| field.eq_ignore_ascii_case(name));
             let field = field.ok_or_else(|| text::unknown("argument", name, fields()))?;
-            let operator = OPERATORS
-                .into_iter()
-                .find(|(sign, _)| rest.starts_with(sign));
-            let operator = operator.filter(|(sign, _)| rest.len() > sign.len());
+            let operator = (OPERATORS.iter()).position(|(sign, _)| rest.starts_with(sign));
+            let operator = operator.filter(|&index| rest.len() > OPERATORS[index].0.len());
             let operator = operator.ok_or_else(|| {
                 format!("{} is not a condition such as `{field}>=128`", quote(word))
             })?;
-            let value = rest[operator.0.len()..].to_owned();
-            if operator.0.contains(['<', '>']) {
-                text::number::<i128>(&value)?;
+            let (sign, value) = rest.split_at(OPERATORS[operator].0.len());
+            if sign.contains(['<', '>']) {
+                text::number::<i128>(value)?;
             }
             Ok(Condition {
-                field,
+                field: field.into(),
                 operator,
-                value,
+                value: value.into(),
             })
         };
         Ok(Self {
-            keyword: signature.keyword,
+            keyword: signature.keyword.into(),
             conditions: conditions
                 .iter()
                 .map(condition)
@@ -67,8 +68,8 @@ impl Pattern {
     }
 
     /// The keyword of the statements that it matches.
-    pub fn keyword(&self) -> &'static str {
-        self.keyword
+    pub fn keyword(&self) -> &str {
+        &self.keyword
     }
 
     /// Whether the statement matches.
@@ -87,7 +88,7 @@ impl Pattern {
 impl Condition {
     /// Numbers compare as unsigned 64-bit words, or as signed ones if the bound is negative.
     fn holds(&self, found: &str) -> bool {
-        let (sign, allowed) = self.operator;
+        let (sign, allowed) = OPERATORS[self.operator];
         match (
             text::number::<i128>(found),
             text::number::<i128>(&self.value),
@@ -103,8 +104,9 @@ impl Condition {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.keyword)?;
+        out.write_str(&self.keyword)?;
         let mut conditions = self.conditions.iter();
-        conditions.try_for_each(|c| write!(out, " {}{}{}", c.field, c.operator.0, c.value))
+        conditions
+            .try_for_each(|c| write!(out, " {}{}{}", c.field, OPERATORS[c.operator].0, c.value))
     }
 }

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::Pattern;
 use crate::scenario::ANNOTATION;
 use crate::{Api, Scenario};
 
 /// One way to steer scenarios round a divergence.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rule {
     /// `@drop PATTERN`: the statements that match go, with all that depends on them.
     Drop(Pattern),

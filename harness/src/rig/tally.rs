@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::filter::Filters;
+
 /// Counts of the work done.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
@@ -24,6 +26,15 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// No work yet, under these filters.
+    pub fn under(filters: &Filters) -> Self {
+        let known = filters.catches().map(|(name, _)| (name.to_owned(), 0));
+        Self {
+            known: known.collect(),
+            ..Self::default()
+        }
+    }
+
     /// Fails unless some call or stop came through the filters.
     pub fn ensure_compared(&self) -> anyhow::Result<()> {
         anyhow::ensure!(

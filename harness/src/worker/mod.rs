@@ -14,13 +14,17 @@ mod watchdog;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use counters::Counters;
 pub(crate) use sanitizer::Sanitizer;
 pub use serve::serve_if_asked;
 
 use self::process::Process;
-use self::protocol::{Identity, Request};
-use crate::transcript::{Cause, Death, Recorder};
-use crate::{Api, ApiName, Implementation, Scenario, Transcript, with_api};
+use self::protocol::{Identity, Job, Request};
+use crate::transcript::{Cause, Death};
+use crate::{Api, ApiName, Implementation, Scenario, Transcript};
 
 /// The time limit where a suspected hang will be looked at again.
 pub const SHORT_LIMIT: Duration = Duration::from_millis(50);
@@ -46,29 +50,29 @@ pub(crate) fn identify(subject: &Subject) -> anyhow::Result<Identity> {
     Ok(Process::start(subject, false)?.1)
 }
 
-/// A scenario in the form that workers read. Equal scenarios have equal bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Program(Vec<u8>);
+/// Has a fresh worker carry out the order of a [`Sweep`](crate::rig::Sweep). Gives its results,
+/// and what ended it before the last. `stop` ends it too.
+pub(crate) fn sweep<T: DeserializeOwned>(
+    host: &Implementation,
+    order: &impl Serialize,
+    stop: &dyn Fn() -> bool,
+) -> anyhow::Result<(Vec<T>, Option<Cause>)> {
+    let order = postcard::to_stdvec(order)?;
+    let (runs, last) = Worker::new(host).request(Job::Sweep, &order, SHORT_LIMIT, stop)?;
+    let results = runs.iter().map(|run| postcard::from_bytes(&run.bytes));
+    Ok((
+        results.map_while(Result::ok).collect(),
+        last.cause_of_death(),
+    ))
+}
 
-impl Program {
-    /// Encodes a scenario.
-    pub fn new<A: Api>(scenario: &Scenario<A>) -> Self {
-        Self(postcard::to_stdvec(scenario.statements()).expect("statements can be encoded"))
-    }
-
-    /// Runs it on the reference, in this process.
-    fn run_here<A: Api>(&self) -> anyhow::Result<Run> {
-        let (scenario, mut run) = (
-            Scenario::<A>::new(postcard::from_bytes(&self.0)?),
-            Run::default(),
-        );
-        A::run(
-            &A::reference(),
-            &scenario,
-            &mut Recorder::new(&mut run.bytes, None),
-        );
-        Ok(run)
-    }
+/// How often a worker reports, and so what a time limit is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Pace {
+    /// After each statement. If the worker dies, the transcript holds all that came before.
+    Statement,
+    /// After the whole scenario, which is quicker. If the worker dies, the transcript is empty.
+    Whole,
 }
 
 /// A transcript in the form that workers write, which is compared without being decoded.
@@ -110,7 +114,6 @@ impl Run {
 pub struct Worker {
     subject: Subject,
     process: Option<Process>,
-    isolated: bool,
 }
 
 impl Worker {
@@ -119,14 +122,7 @@ impl Worker {
         Self {
             subject: implementation.subject.clone(),
             process: None,
-            isolated: true,
         }
-    }
-
-    /// If this is the reference, runs it in the caller's process from now on, where a fuzzing
-    /// engine sees its coverage and its crashes.
-    pub fn stop_isolating_reference(&mut self) {
-        self.isolated = false;
     }
 
     /// Ends the process, so that the next scenario gets a fresh one.
@@ -134,87 +130,64 @@ impl Worker {
         self.process = None;
     }
 
-    /// Runs one scenario. If the worker dies, the transcript holds all that came before.
-    /// `limit` is the time that one statement may take, before the allowance for size.
-    pub fn run(&mut self, program: &Program, limit: Duration) -> anyhow::Result<Run> {
-        Ok(self.request(&[program], limit, true)?.remove(0))
-    }
-
-    /// Runs one scenario only to learn whether it ends the worker. `limit` is for all of it.
-    pub fn death(&mut self, program: &Program, limit: Duration) -> anyhow::Result<Option<Cause>> {
-        Ok(self.request(&[program], limit, false)?[0].cause_of_death())
-    }
-
-    /// Runs many scenarios. One that ends the worker has an empty transcript. `limit` is the time
-    /// that one may take, before the allowance for size. Gives nothing if `stop` says so first.
-    pub fn run_all(
+    /// Runs one scenario. `limit` is the time between reports, before the allowance for size.
+    pub fn run<A: Api>(
         &mut self,
-        programs: &[&Program],
+        scenario: &Scenario<A>,
         limit: Duration,
-        stop: &dyn Fn() -> bool,
-    ) -> anyhow::Result<Option<Vec<Run>>> {
-        let mut runs = Vec::with_capacity(programs.len());
-        while runs.len() < programs.len() {
-            if stop() {
-                return Ok(None);
-            }
-            runs.extend(self.request(&programs[runs.len()..], limit, false)?);
-        }
-        Ok(Some(runs))
+        pace: Pace,
+    ) -> anyhow::Result<Run> {
+        let scenario = postcard::to_stdvec(scenario)?;
+        let (mut runs, mut last) = self.request(Job::Run(pace), &scenario, limit, &|| false)?;
+        Ok(runs.pop().unwrap_or_else(|| {
+            self.retire();
+            last.death
+                .get_or_insert((Cause::Crash, "it damaged the worker".into()));
+            last
+        }))
     }
 
-    /// Runs scenarios up to and including the first that ends the worker.
+    /// Gives the outputs that are complete, and the start of one that is not.
     fn request(
         &mut self,
-        programs: &[&Program],
+        job: Job,
+        input: &[u8],
         limit: Duration,
-        traced: bool,
-    ) -> anyhow::Result<Vec<Run>> {
-        /// Address space for any scenario, and for each byte of one.
+        stop: &dyn Fn() -> bool,
+    ) -> anyhow::Result<(Vec<Run>, Run)> {
+        /// Address space for any input, and for each byte of one.
         const MEMORY: (u64, u64) = (2 << 30, 128);
         /// Each this many bytes of a scenario earn the time limit once more.
         const BYTES_PER_LIMIT: f64 = 100_000.0;
         /// How much slower a sanitized library is, its report included.
         const SANITIZER_SLOWDOWN: f64 = 8.0;
 
-        let sanitized = match &self.subject {
-            Subject::Reference(api) if !self.isolated => {
-                let run = |program: &&Program| with_api!(*api, A => program.run_here::<A>());
-                return programs.iter().map(run).collect();
-            }
-            subject => subject.sanitizer() != Sanitizer::None,
-        };
-        let largest = programs.iter().map(|program| program.0.len()).max();
-        let largest = largest.unwrap_or_default();
-        let slowdown = if sanitized { SANITIZER_SLOWDOWN } else { 1.0 };
+        let sanitized = self.subject.sanitizer() != Sanitizer::None;
         let with_names = sanitized && limit > SHORT_LIMIT;
-        let limit = limit.mul_f64(slowdown * (1.0 + largest as f64 / BYTES_PER_LIMIT));
-        let request = Request {
-            traced,
-            memory: (!sanitized).then_some(MEMORY.0 + MEMORY.1 * largest as u64),
-            programs: programs
-                .iter()
-                .map(|program| serde_bytes::Bytes::new(&program.0))
-                .collect(),
+        let slowdown = if sanitized { SANITIZER_SLOWDOWN } else { 1.0 };
+        let allowance = match job {
+            Job::Run(_) => input.len() as f64 / BYTES_PER_LIMIT,
+            Job::Sweep => 0.0,
         };
-
+        let limit = limit.mul_f64(slowdown * (1.0 + allowance));
+        let request = Request {
+            job,
+            memory: (!sanitized).then_some(MEMORY.0 + MEMORY.1 * input.len() as u64),
+            input,
+        };
         let mut process = match self.process.take() {
             Some(process) if process.with_names == with_names => process,
             _ => Process::start(&self.subject, with_names)?.0,
         };
-        let (output, death) = process.exchange(&request, limit)?;
-        let (mut runs, unfinished) = protocol::read_runs(&output);
-        if death.is_none() {
-            self.process = Some(process);
-        }
-        if runs.len() < programs.len() {
-            let death = death.or_else(|| Some((Cause::Crash, "it damaged the worker".into())));
-            runs.push(Run {
+        let (output, death) = process.exchange(&request, limit, stop)?;
+        self.process = death.is_none().then_some(process);
+        let (runs, unfinished) = protocol::read_runs(&output);
+        Ok((
+            runs,
+            Run {
                 death,
                 ..unfinished
-            });
-            self.retire();
-        }
-        Ok(runs)
+            },
+        ))
     }
 }

@@ -41,7 +41,7 @@ impl Process {
     /// Starts a worker, and waits until it has loaded its subject.
     pub fn start(subject: &Subject, with_names: bool) -> anyhow::Result<(Self, Identity)> {
         let mut process = Self::spawn(subject, with_names).context("cannot start a worker")?;
-        let (output, end) = process.wait(START_LIMIT)?;
+        let (output, end) = process.wait(START_LIMIT, &|| false)?;
         match (protocol::read_runs(&output).0.first(), end) {
             (Some(greeting), _) => {
                 let greeting: Greeting = postcard::from_bytes(&greeting.bytes)?;
@@ -88,19 +88,20 @@ impl Process {
         })
     }
 
-    /// Sends a request, and gives the output that it led to.
+    /// Sends a request, and gives the output that it led to. `stop` ends the worker as a hang does.
     pub fn exchange(
         &mut self,
         request: &Request<'_>,
         limit: Duration,
+        stop: &dyn Fn() -> bool,
     ) -> anyhow::Result<(Vec<u8>, End)> {
         match request.send(&self.socket) {
             Err(error) if !is_hang_up(&error) => Err(error).context("cannot reach a worker"),
-            _ => self.wait(limit),
+            _ => self.wait(limit, stop),
         }
     }
 
-    fn wait(&mut self, limit: Duration) -> anyhow::Result<(Vec<u8>, End)> {
+    fn wait(&mut self, limit: Duration, stop: &dyn Fn() -> bool) -> anyhow::Result<(Vec<u8>, End)> {
         let mut watchdog = Watchdog::new(self.child.id());
         let cause = loop {
             match self.socket.read(&mut [0]) {
@@ -109,7 +110,7 @@ impl Process {
                 Err(error) if is_hang_up(&error) => break Some(Cause::Crash),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    if watchdog.stalled_for(self.output.metadata()?.len())? > limit {
+                    if stop() || watchdog.stalled_for(self.output.metadata()?.len())? > limit {
                         break Some(Cause::Hang);
                     }
                 }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
-use super::Run;
+use super::{Pace, Run};
 use crate::ApiName;
 
 /// The first argument of a worker. The second is one of the next two, and the third says which.
@@ -23,15 +23,22 @@ pub struct Identity {
 /// A worker's first output: what it loaded, or why it could not.
 pub type Greeting = Result<Identity, String>;
 
-/// Scenarios to run.
+/// What a worker is to do with its input.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Job {
+    /// Run a scenario, and give its transcript.
+    Run(Pace),
+    /// Carry out the order of a sweep, and give one output for each case. It is the worker's last.
+    Sweep,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Request<'a> {
-    /// Whether to write output after each statement, and not only after each scenario.
-    pub traced: bool,
+    pub job: Job,
     /// The cap on the worker's address space.
     pub memory: Option<u64>,
-    #[serde(borrow)]
-    pub programs: Vec<&'a Bytes>,
+    #[serde(with = "serde_bytes")]
+    pub input: &'a [u8],
 }
 
 impl Request<'_> {
@@ -52,7 +59,7 @@ impl Request<'_> {
     }
 }
 
-/// A part of one scenario's transcript, or the greeting.
+/// A part of one output: a transcript, a screening or the greeting.
 #[derive(Serialize, Deserialize)]
 pub struct Piece<'a> {
     #[serde(borrow)]

@@ -10,8 +10,9 @@ use clap::ValueEnum;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rustix::process::{self, Resource, Signal};
 
-use super::counters::Counters;
-use super::protocol::{self, Greeting, Identity, Piece, Request};
+use super::protocol::{self, Greeting, Identity, Job, Piece, Request};
+use super::{Counters, Pace};
+use crate::rig::Sweep;
 use crate::transcript::Recorder;
 use crate::{Api, ApiName, Scenario, with_api};
 
@@ -26,14 +27,13 @@ pub fn serve_if_asked() {
     if let [mark, kind, subject] = &arguments[..]
         && mark == protocol::WORKER
     {
-        let Err(error) = Parent::adopt().and_then(|parent| parent.load_and_serve(kind, subject));
-        eprintln!("{error:#}");
-        std::process::exit(2);
+        let served = Parent::adopt().and_then(|parent| parent.load_and_serve(kind, subject));
+        if let Err(error) = &served {
+            eprintln!("{error:#}");
+        }
+        std::process::exit(if served.is_ok() { 0 } else { 2 });
     }
 }
-
-/// Serving ends only in an error, or when the parent kills the worker.
-type Served = anyhow::Result<std::convert::Infallible>;
 
 struct Parent {
     socket: File,
@@ -59,7 +59,7 @@ impl Parent {
         })
     }
 
-    fn load_and_serve(mut self, kind: &OsStr, subject: &OsStr) -> Served {
+    fn load_and_serve(mut self, kind: &OsStr, subject: &OsStr) -> anyhow::Result<()> {
         if kind == protocol::REFERENCE {
             let api = ApiName::from_str(&subject.to_string_lossy(), false);
             return with_api!(api.map_err(|cause| anyhow!(cause))?, A => self.serve::<A>(Ok(A::reference()), Counters::NONE));
@@ -72,40 +72,47 @@ impl Parent {
         }
     }
 
-    fn serve<A: Api>(&mut self, library: anyhow::Result<A::Library>, counters: Counters) -> Served {
+    fn serve<A: Api>(
+        &mut self,
+        library: anyhow::Result<A::Library>,
+        counters: Counters,
+    ) -> anyhow::Result<()> {
         let library = match library {
             Ok(library) => library,
             Err(error) => return self.refuse(error),
         };
         let (api, dialect) = (ApiName::of::<A>(), A::dialect(&library).map(String::from));
         self.greet(&Ok(Identity { api, dialect }))?;
-        let (mut message, mut transcript, mut counts) = (Vec::new(), Vec::new(), Vec::new());
-        loop {
+        let (mut message, mut output, mut counts) = (Vec::new(), Vec::new(), Vec::new());
+        let order = loop {
             let request = Request::receive(&self.socket, &mut message)?;
             if let Some(memory) = request.memory {
                 cap(Resource::As, memory)?;
                 cap(Resource::Fsize, memory)?;
             }
-            for program in request.programs {
-                let scenario = Scenario::<A>::new(postcard::from_bytes(program)?);
-                let mut flush =
-                    |bytes: &mut Vec<u8>| self.emit(bytes, None).expect("the output takes bytes");
-                let flush = request.traced.then_some(&mut flush as _);
-                A::run(
-                    &library,
-                    &scenario,
-                    &mut Recorder::new(&mut transcript, flush),
-                );
-                // Freeing is where a damaged heap often shows, and that belongs to this scenario.
-                drop(scenario);
-                counters.take(&mut counts);
-                self.emit(&mut transcript, Some(&counts))?;
-            }
+            let Job::Run(pace) = request.job else {
+                break request.input;
+            };
+            let scenario: Scenario<A> = postcard::from_bytes(request.input)?;
+            let mut flush =
+                |bytes: &mut Vec<u8>| self.emit(bytes, None).expect("the output takes bytes");
+            let flush = (pace == Pace::Statement).then_some(&mut flush as _);
+            A::run(&library, &scenario, &mut Recorder::new(&mut output, flush));
+            // Freeing is where a damaged heap often shows, and that belongs to this scenario.
+            drop(scenario);
+            counters.take(&mut counts);
+            self.emit(&mut output, Some(&counts))?;
             self.socket.write_all(&[0])?;
+        };
+        for screening in Sweep::carry_out::<A>(order, library, counters)? {
+            postcard::to_io(&screening?, &mut output)?;
+            self.emit(&mut output, Some(&[]))?;
         }
+        self.socket.write_all(&[0])?;
+        Ok(())
     }
 
-    fn refuse(&mut self, error: anyhow::Error) -> Served {
+    fn refuse(&mut self, error: anyhow::Error) -> anyhow::Result<()> {
         self.greet(&Err(format!("{error:#}")))?;
         Err(error)
     }
