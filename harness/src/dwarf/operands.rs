@@ -14,8 +14,7 @@ pub fn fits(value: u64, size: u8) -> bool {
 impl Op {
     /// The operands that `dwarf_add_expr_gen` writes, if it accepts the opcode.
     pub fn operands(self) -> Option<&'static [Operand]> {
-        let opcode = DwOp(self.0);
-        Operation::operands_of(opcode).filter(|_| Operation::is_basic(opcode))
+        Operation::basic_operands_of(DwOp(self.0))
     }
 }
 
@@ -23,7 +22,7 @@ impl Cfa {
     /// The operands that `dwarf_add_fde_inst` writes, if it accepts the opcode.
     pub fn operands(self) -> Option<&'static [Operand]> {
         let opcode = Rule::opcode_of(self.0);
-        let all = Rule::operands_of(opcode).filter(|_| Rule::is_basic(opcode))?;
+        let all = Rule::basic_operands_of(opcode)?;
         Some(all.strip_prefix(&[Operand::InOpcode]).unwrap_or(all))
     }
 }

@@ -12,15 +12,17 @@ mod read;
 mod relocation;
 mod request;
 mod target;
+mod wording;
 
 pub use code::{Factors, Operand, Operation, Rule};
-pub use fact::{Address, CodeRange, Die, Fact, LineRow, Number, Text, Value, attribute_name};
+pub use fact::{Address, CodeRange, Die, Fact, LineRow, Text, Value};
 pub use output::{Kind, Output, Piece, Section};
 pub use pairing::Reading;
 pub use read::{Claim, Item, Link, SectionReading};
 pub use relocation::{Relocation, Role};
 pub use request::{Asked, Expectation, Refusal, Replay, Report, Request, Success};
 pub use target::{Target, low_bytes, sign_extend, store};
+pub use wording::{Number, attribute_name};
 
 /// Bytes of the target, as gimli reads them.
 pub type Slice<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;

@@ -6,7 +6,7 @@ use gimli::{
 };
 
 use super::{Link, Malformed, Read, Reader};
-use crate::dwarf::meaning::fact::{attribute_name, tag_name};
+use crate::dwarf::meaning::wording::{attribute_name, tag_name};
 use crate::dwarf::meaning::{Address, Die, Fact, Kind, Operation, Role, Slice, Value};
 
 impl<'a> Reader<'a> {

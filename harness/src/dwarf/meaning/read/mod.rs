@@ -236,7 +236,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Reads a field that holds the size of something.
+    /// Ends a field that claims the size of something.
     fn size(&mut self, name: &str, claimed: u32, right: usize) {
         self.check(
             claimed as usize == right,
@@ -256,7 +256,7 @@ impl<'a> Reader<'a> {
         self.constant(2, "version", 2)
     }
 
-    /// Reads as many zeros as there are.
+    /// Makes one item of as many zeros as there are.
     fn zeros(&mut self, detail: &str) {
         let count = self.input.iter().take_while(|&&byte| byte == 0).count();
         self.input = self.input.range_from(count..);

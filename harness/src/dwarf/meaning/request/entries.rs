@@ -163,7 +163,7 @@ impl<'s> Model<'s> {
     ) -> Outcome {
         let (expr, owner) = self.first(expr)?;
         let address_size = self.producers[owner].request.target.address_size;
-        let kinds = Operation::operands_of(opcode).filter(|_| Operation::is_basic(opcode));
+        let kinds = Operation::basic_operands_of(opcode);
         let kinds = kinds.ok_or(Refusal::new(
             c::DW_DLE_LOC_EXPR_BAD,
             "DWARF 2 has no such operation",

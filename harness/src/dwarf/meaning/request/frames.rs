@@ -29,7 +29,7 @@ impl<'s> Model<'s> {
     pub(super) fn instruction(&mut self, fde: Ref<Fde>, byte: u8, mut values: [u64; 2]) -> Outcome {
         let (fde, owner) = self.unfrozen(fde)?;
         let opcode = Rule::opcode_of(byte);
-        let kinds = Rule::operands_of(opcode).filter(|_| Rule::is_basic(opcode));
+        let kinds = Rule::basic_operands_of(opcode);
         let unknown = Refusal::new(
             c::DW_DLE_FRAME_INSTR_EXEC_ERROR,
             "DWARF 2 has no such instruction",
