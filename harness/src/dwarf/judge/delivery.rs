@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use super::Finding;
+use super::Judged;
 use super::results::{Events, NULL};
 use crate::dwarf::meaning::{Kind, Output, Piece, Refusal, Request};
 use crate::dwarf::{Call, Event, bindings as c};
@@ -18,8 +18,14 @@ pub struct Delivery<'a> {
     output: &'a Output<'a>,
     /// How the first transform must end, once it has: if with an error, with one of these.
     outcome: Option<Result<(), Vec<Refusal>>>,
-    /// How many sections and how many arrays of relocations were read since the last rewind.
-    cursors: [usize; 2],
+    read: Counts,
+}
+
+/// How much was read since the last rewind.
+#[derive(Default)]
+struct Counts {
+    sections: usize,
+    arrays: usize,
 }
 
 impl<'a> Delivery<'a> {
@@ -28,12 +34,12 @@ impl<'a> Delivery<'a> {
             request,
             output,
             outcome: None,
-            cursors: [0; 2],
+            read: Counts::default(),
         }
     }
 
     /// Judges a call whose arguments are all there.
-    pub fn judge(&mut self, call: &Call, events: &mut Events<'_>) -> Finding {
+    pub fn judge(&mut self, call: &Call, events: &mut Events<'_>) -> Judged {
         match call {
             Call::Transform { read, reenter, .. } => {
                 if self.outcome.is_none() {
@@ -45,10 +51,18 @@ impl<'a> Delivery<'a> {
             Call::GetRelocationInfoCount { .. } => self.count_arrays(events),
             Call::GetRelocationInfo { .. } => self.next_array(events),
             _ => {
-                self.cursors = [0; 2];
+                self.read = Counts::default();
                 Ok(())
             }
         }
+    }
+
+    fn sections(&self) -> impl Iterator<Item = &'a Piece<'a>> + use<'a> {
+        self.ready(false)
+    }
+
+    fn arrays(&self) -> impl Iterator<Item = &'a Piece<'a>> + use<'a> {
+        self.ready(true)
     }
 
     /// The sections, or else the arrays of relocations, that can be read.
@@ -65,7 +79,7 @@ impl<'a> Delivery<'a> {
         &self,
         reenter: bool,
         events: &mut Events<'_>,
-    ) -> Finding<Result<(), Vec<Refusal>>> {
+    ) -> Judged<Result<(), Vec<Refusal>>> {
         let mut possible = self.request.obstacles.clone();
         for piece in &self.output.pieces {
             events.take("a callback that describes a section", |event| {
@@ -112,16 +126,8 @@ impl<'a> Delivery<'a> {
         };
         let header = match piece.explicit_addends {
             None => Some((elf::SHT_PROGBITS, 0)),
-            Some(explicit) => self.relocated(piece).map(|index| {
-                (
-                    if explicit {
-                        elf::SHT_RELA
-                    } else {
-                        elf::SHT_REL
-                    },
-                    index,
-                )
-            }),
+            Some(true) => self.relocated(piece).map(|index| (elf::SHT_RELA, index)),
+            Some(false) => self.relocated(piece).map(|index| (elf::SHT_REL, index)),
         };
         let is_only = |kind: Kind| {
             let first = self.output.piece(kind, piece.explicit_addends.is_some());
@@ -137,7 +143,7 @@ impl<'a> Delivery<'a> {
         Some(self.output.piece(table.kind?, false)?.index)
     }
 
-    fn transform(&mut self, read: bool, events: &mut Events<'_>) -> Finding {
+    fn transform(&mut self, read: bool, events: &mut Events<'_>) -> Judged {
         if let Some(Err(possible)) = &mut self.outcome {
             // The first error that is seen is the one that every later transform must repeat.
             if let Some(Event::Error { code, .. }) = events.peek()
@@ -147,8 +153,8 @@ impl<'a> Delivery<'a> {
             }
             return events.refused(possible[0], &MINUS_1);
         }
-        self.cursors = [0; 2];
-        let count = self.ready(false).count();
+        self.read = Counts::default();
+        let count = self.sections().count();
         events.expect(&Event::Returned {
             value: count as u64,
         })?;
@@ -156,35 +162,35 @@ impl<'a> Delivery<'a> {
             (0..count).try_for_each(|_| self.next_section(events))?;
             if self.output.target.symbolic {
                 self.count_arrays(events)?;
-                (0..self.ready(true).count()).try_for_each(|_| self.next_array(events))?;
+                (0..self.arrays().count()).try_for_each(|_| self.next_array(events))?;
             }
         }
         Ok(())
     }
 
-    fn next_section(&mut self, events: &mut Events<'_>) -> Finding {
-        let Some(piece) = self.ready(false).nth(self.cursors[0]) else {
+    fn next_section(&mut self, events: &mut Events<'_>) -> Judged {
+        let Some(piece) = self.sections().nth(self.read.sections) else {
             return events.refused(NOTHING_LEFT, &NULL);
         };
-        self.cursors[0] += 1;
+        self.read.sections += 1;
         events.take(format_args!("section {}, {:?}", piece.index, piece.name), |event| {
             matches!(event, Event::Section { index, bytes } if *index == piece.index && piece.bytes == Some(&bytes.0))
         })
     }
 
-    fn count_arrays(&self, events: &mut Events<'_>) -> Finding {
+    fn count_arrays(&self, events: &mut Events<'_>) -> Judged {
         if !self.output.target.symbolic {
             return events.refused(NOTHING_LEFT, &MINUS_1);
         }
-        let (count, version) = (self.ready(true).count() as u64, c::DWARF_DRD_BUFFER_VERSION);
+        let (count, version) = (self.arrays().count() as u64, c::DWARF_DRD_BUFFER_VERSION);
         events.expect(&Event::RelocationCount { count, version })
     }
 
-    fn next_array(&mut self, events: &mut Events<'_>) -> Finding {
-        let Some(piece) = self.ready(true).nth(self.cursors[1]) else {
+    fn next_array(&mut self, events: &mut Events<'_>) -> Judged {
+        let Some(piece) = self.arrays().nth(self.read.arrays) else {
             return events.refused(NOTHING_LEFT, &MINUS_1);
         };
-        self.cursors[1] += 1;
+        self.read.arrays += 1;
         events.take(format_args!("relocations {}, {:?}", piece.index, piece.name), |event| {
             matches!(event, Event::Relocations { index, link, entries }
                 if *index == piece.index && Some(*link) == self.relocated(piece) && piece.entries == Some(entries))

@@ -80,7 +80,7 @@ fn judge_calls(
 }
 
 /// Passes, or says what was asked for and what was found.
-type Finding<T = ()> = Result<T, String>;
+type Judged<T = ()> = Result<T, String>;
 
 /// Shortens what may hold a long string or a whole section.
 fn brief(found: impl ToString) -> String {

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::fmt::Display;
 
 use super::delivery::Delivery;
-use super::{Finding, brief};
+use super::{Judged, brief};
 use crate::dwarf::meaning::{Expectation, Operation, Refusal, Report, Slice, Success, Target};
 use crate::dwarf::{Call, ErrorCode, Event, Pointer, bindings as c};
 
@@ -35,7 +35,7 @@ impl<'t> Events<'t> {
         call: &Call,
         expected: &Expectation,
         deliveries: &mut [Delivery<'_>],
-    ) -> Finding {
+    ) -> Judged {
         match expected.outcome {
             Err(refusal) => self.refused(refusal, &failure(call))?,
             Ok(Success::Nothing) => {}
@@ -64,7 +64,7 @@ impl<'t> Events<'t> {
     }
 
     /// Takes the next event, which must be right.
-    pub fn take(&mut self, wanted: impl Display, is_right: impl FnOnce(&Event) -> bool) -> Finding {
+    pub fn take(&mut self, wanted: impl Display, is_right: impl FnOnce(&Event) -> bool) -> Judged {
         match self.peek() {
             Some(event) if is_right(event) => self.rest = &self.rest[1..],
             Some(event) => {
@@ -78,12 +78,12 @@ impl<'t> Events<'t> {
         Ok(())
     }
 
-    pub fn expect(&mut self, right: &Event) -> Finding {
+    pub fn expect(&mut self, right: &Event) -> Judged {
         self.take(format_args!("`{right}`"), |event| event == right)
     }
 
     /// Takes one report of the error, if anyone gets it, and then the call's result.
-    pub fn refused(&mut self, Refusal { code, reason }: Refusal, result: &Event) -> Finding {
+    pub fn refused(&mut self, Refusal { code, reason }: Refusal, result: &Event) -> Judged {
         let Report { stored, handler } = self.report;
         let recipient = handler.filter(|_| !stored);
         if stored || handler.is_some() {

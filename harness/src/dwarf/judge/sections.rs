@@ -9,7 +9,7 @@ use crate::dwarf::meaning::{
 };
 
 /// A statement, if one is to blame, and what is wrong.
-type Blame = (Option<usize>, String);
+type Objection = (Option<usize>, String);
 
 /// Judges the sections of a producer whose calls all ended as they must.
 pub fn judge(request: &Request<'_>, output: &Output<'_>) -> Verdict {
@@ -66,7 +66,7 @@ fn doubt(kind: Kind, request: &Request<'_>, output: &Output<'_>) -> Option<&'sta
     })
 }
 
-fn compare(asked: &[Asked<'_>], reading: &SectionReading<'_>) -> Result<(), Blame> {
+fn compare(asked: &[Asked<'_>], reading: &SectionReading<'_>) -> Result<(), Objection> {
     // The statement of the first fact that is answered at an offset or after it.
     let statement_at = |offset: u64| {
         let mut later = reading
@@ -111,7 +111,7 @@ fn compare(asked: &[Asked<'_>], reading: &SectionReading<'_>) -> Result<(), Blam
     all_answered(&asked[next..])
 }
 
-fn all_answered(unanswered: &[Asked<'_>]) -> Result<(), Blame> {
+fn all_answered(unanswered: &[Asked<'_>]) -> Result<(), Objection> {
     unanswered
         .first()
         .map_or(Ok(()), |Asked { fact, statement }| {
@@ -123,7 +123,7 @@ fn all_answered(unanswered: &[Asked<'_>]) -> Result<(), Blame> {
 }
 
 /// Has gimli parse `.debug_frame` as well, unless an augmentation gives it a layout of its own.
-fn gimli_reads_frames(reading: &SectionReading<'_>, output: &Output<'_>) -> Result<(), Blame> {
+fn gimli_reads_frames(reading: &SectionReading<'_>, output: &Output<'_>) -> Result<(), Objection> {
     let augmented = |fact: &Fact<'_>| matches!(fact, Fact::Cie { augmentation, .. } if !augmentation.0.is_empty());
     let mut facts = reading.items.iter().filter_map(|item| item.fact.as_ref());
     if reading.section.kind != Kind::Frame || facts.any(augmented) {
