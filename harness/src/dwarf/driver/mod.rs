@@ -28,7 +28,7 @@ static RUNNING: Mutex<()> = Mutex::new(());
 
 pub(super) fn run(library: &Library, scenario: &Scenario<Dwarf>, out: &mut Recorder<'_, Event>) {
     let _alone = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-    let translated = matches!(library.abi, Abi::Sgi(_)).then(|| sgi::translate(scenario));
+    let translated = matches!(library.abi, Abi::Sgi(_)).then(|| super::sgi::translate(scenario));
     if translated.is_some() {
         out.record(&Event::Sgi {});
     }

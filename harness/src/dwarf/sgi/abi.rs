@@ -1,4 +1,4 @@
-//! Where SGI's ABI is not ours: initialisation, errors, failure values and a few arguments.
+//! Where SGI's ABI is not ours: initialisation, errors and failure values.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ops::Deref;
@@ -8,10 +8,9 @@ use anyhow::{Context, ensure};
 use libloading::Library;
 
 use super::bindings as sgi;
-use crate::Scenario;
 use crate::dwarf::bindings as c;
 use crate::dwarf::driver::on_section;
-use crate::dwarf::{Call, Cfa, Dwarf, ErrorCode, Event, Flags, Isa};
+use crate::dwarf::{ErrorCode, Event, Flags, Isa};
 use crate::symbols::{self, exports};
 
 /// The release that the bindings were made from.
@@ -207,53 +206,4 @@ impl<T> Returned for *mut T {
             self
         }
     }
-}
-
-/// The scenario with the arguments that ask this ABI for the same things.
-pub(in crate::dwarf) fn translate(scenario: &Scenario<Dwarf>) -> Scenario<Dwarf> {
-    let mut calls = scenario.statements().to_vec();
-    for call in &mut calls {
-        // A length would count in place of the end symbol.
-        if let Call::AddFrameFdeB {
-            length,
-            end_symbol: 1..,
-            ..
-        }
-        | Call::AddArangeB {
-            length,
-            end_symbol: 1..,
-            ..
-        } = call
-        {
-            *length = 0;
-        }
-        match call {
-            // CIEs count from 1, and a DIE would be given an attribute that points to the FDE.
-            Call::AddFrameFde { cie, die, .. } | Call::AddFrameFdeB { cie, die, .. } => {
-                (*cie, *die) = (cie.wrapping_add(1), None);
-            }
-            // Nothing may be null.
-            Call::AddFrameCie {
-                augmentation,
-                instructions,
-                ..
-            } => {
-                augmentation.get_or_insert_default();
-                instructions.get_or_insert_default();
-            }
-            // No operand is passed in the opcode, and the library chooses the size of an advance.
-            Call::AddFdeInst { op, val1, val2, .. } => {
-                let low_bits = u64::from(op.0 & 0x3f);
-                (*op, *val1, *val2) = match op.0 {
-                    0x02 => (Cfa(0x40), *val1 & 0xff, 0),
-                    0x03 => (Cfa(0x40), *val1 & 0xffff, 0),
-                    0x04 => (Cfa(0x40), *val1 & 0xffff_ffff, 0),
-                    0x40.. => (Cfa(op.0 & 0xc0), low_bits, *val1),
-                    _ => continue,
-                };
-            }
-            _ => {}
-        }
-    }
-    Scenario::new(calls)
 }

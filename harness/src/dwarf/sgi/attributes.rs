@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use gimli::constants::*;
+
 use crate::dwarf::{At, Call, Die, Ref};
 
 /// The codes that vendors may define, which every function takes.
@@ -9,30 +11,60 @@ const VENDOR_CODES: RangeInclusive<u16> = 0x2000..=0x3fff;
 /// Those of them to which the library gives no meaning.
 pub(in crate::dwarf) const PLAIN_CODES: RangeInclusive<u16> = 0x3000..=0x3fff;
 /// Attributes that it relocates against one of its sections, whatever symbol it is given.
-const SECTION_OFFSETS: &[u16] = &[
-    0x03, 0x10, 0x1b, 0x1c, 0x25, 0x43, 0x6e, 0x2001, 0x2007, 0x2009,
+#[rustfmt::skip]
+const SECTION_OFFSETS: &[DwAt] = &[
+    DW_AT_name, DW_AT_stmt_list, DW_AT_comp_dir, DW_AT_const_value, DW_AT_producer,
+    DW_AT_macro_info, DW_AT_linkage_name, DW_AT_MIPS_fde, DW_AT_MIPS_linkage_name,
+    DW_AT_MIPS_abstract_name,
 ];
 
 // The other codes that each function takes.
-const STRINGS: &[u16] = &[0x03, 0x1b, 0x1c, 0x25, 0x6e];
-const SIGNED: &[u16] = &[
-    0x0b, 0x0c, 0x0d, 0x1c, 0x22, 0x2e, 0x2f, 0x37, 0x4e, 0x4f, 0x51,
+#[rustfmt::skip]
+const STRINGS: &[DwAt] = &[
+    DW_AT_name, DW_AT_comp_dir, DW_AT_const_value, DW_AT_producer, DW_AT_linkage_name,
 ];
-const UNSIGNED: &[u16] = &[
-    0x09, 0x0b, 0x0c, 0x0d, 0x12, 0x13, 0x17, 0x1c, 0x20, 0x22, 0x2c, 0x2e, 0x2f, 0x32, 0x33, 0x36,
-    0x37, 0x38, 0x39, 0x3a, 0x3b, 0x3e, 0x42, 0x4c, 0x4e, 0x4f, 0x56, 0x58, 0x59,
+#[rustfmt::skip]
+const SIGNED: &[DwAt] = &[
+    DW_AT_byte_size, DW_AT_bit_offset, DW_AT_bit_size, DW_AT_const_value, DW_AT_lower_bound,
+    DW_AT_bit_stride, DW_AT_upper_bound, DW_AT_count, DW_AT_allocated, DW_AT_associated,
+    DW_AT_byte_stride,
 ];
-const REFERENCES: &[u16] = &[
-    0x01, 0x0b, 0x0c, 0x0d, 0x15, 0x18, 0x1a, 0x1d, 0x1e, 0x22, 0x2e, 0x2f, 0x31, 0x35, 0x37, 0x41,
-    0x44, 0x45, 0x47, 0x49, 0x4e, 0x4f, 0x51, 0x54, 0x56, 0x5d, 0x64, 0x69,
+#[rustfmt::skip]
+const UNSIGNED: &[DwAt] = &[
+    DW_AT_ordering, DW_AT_byte_size, DW_AT_bit_offset, DW_AT_bit_size, DW_AT_high_pc,
+    DW_AT_language, DW_AT_visibility, DW_AT_const_value, DW_AT_inline, DW_AT_lower_bound,
+    DW_AT_start_scope, DW_AT_bit_stride, DW_AT_upper_bound, DW_AT_accessibility,
+    DW_AT_address_class, DW_AT_calling_convention, DW_AT_count, DW_AT_data_member_location,
+    DW_AT_decl_column, DW_AT_decl_file, DW_AT_decl_line, DW_AT_encoding, DW_AT_identifier_case,
+    DW_AT_virtuality, DW_AT_allocated, DW_AT_associated, DW_AT_trampoline, DW_AT_call_file,
+    DW_AT_call_line,
 ];
-const ADDRESSES: &[u16] = &[
-    0x02, 0x11, 0x12, 0x19, 0x1c, 0x2a, 0x40, 0x46, 0x48, 0x4a, 0x4d, 0x52,
+#[rustfmt::skip]
+const REFERENCES: &[DwAt] = &[
+    DW_AT_sibling, DW_AT_byte_size, DW_AT_bit_offset, DW_AT_bit_size, DW_AT_discr, DW_AT_import,
+    DW_AT_common_reference, DW_AT_containing_type, DW_AT_default_value, DW_AT_lower_bound,
+    DW_AT_bit_stride, DW_AT_upper_bound, DW_AT_abstract_origin, DW_AT_base_types, DW_AT_count,
+    DW_AT_friend, DW_AT_namelist_item, DW_AT_priority, DW_AT_specification, DW_AT_type,
+    DW_AT_allocated, DW_AT_associated, DW_AT_byte_stride, DW_AT_extension, DW_AT_trampoline,
+    DW_AT_small, DW_AT_object_pointer, DW_AT_signature,
 ];
-const GLOBAL_REFERENCES: &[u16] = &[0x18, 0x49];
-const EXPRESSIONS: &[u16] = &[
-    0x02, 0x0b, 0x0d, 0x19, 0x1c, 0x22, 0x2a, 0x2e, 0x2f, 0x37, 0x38, 0x40, 0x48, 0x4a, 0x4d, 0x4e,
-    0x4f, 0x50, 0x51,
+#[rustfmt::skip]
+const ADDRESSES: &[DwAt] = &[
+    DW_AT_location, DW_AT_low_pc, DW_AT_high_pc, DW_AT_string_length, DW_AT_const_value,
+    DW_AT_return_addr, DW_AT_frame_base, DW_AT_segment, DW_AT_static_link, DW_AT_use_location,
+    DW_AT_vtable_elem_location, DW_AT_entry_pc,
+];
+#[rustfmt::skip]
+const GLOBAL_REFERENCES: &[DwAt] = &[
+    DW_AT_import, DW_AT_type,
+];
+#[rustfmt::skip]
+const EXPRESSIONS: &[DwAt] = &[
+    DW_AT_location, DW_AT_byte_size, DW_AT_bit_size, DW_AT_string_length, DW_AT_const_value,
+    DW_AT_lower_bound, DW_AT_return_addr, DW_AT_bit_stride, DW_AT_upper_bound, DW_AT_count,
+    DW_AT_data_member_location, DW_AT_frame_base, DW_AT_static_link, DW_AT_use_location,
+    DW_AT_vtable_elem_location, DW_AT_allocated, DW_AT_associated, DW_AT_data_location,
+    DW_AT_byte_stride,
 ];
 
 /// Of a call that is given an attribute's code: the DIE, the code, and whether the call takes it.
@@ -52,8 +84,8 @@ pub(in crate::dwarf) fn of(call: &mut Call) -> Option<(Ref<Die>, &mut At, bool)>
         _ => return None,
     };
     // Two functions take any code, but 0 would end the abbreviation.
-    let listed = codes.map_or(attr.0 != 0, |codes| codes.contains(&attr.0));
+    let listed = codes.map_or(attr.0 != 0, |codes| codes.contains(&DwAt(attr.0)));
     let taken = (listed || VENDOR_CODES.contains(&attr.0))
-        && !(relocates && SECTION_OFFSETS.contains(&attr.0));
+        && !(relocates && SECTION_OFFSETS.contains(&DwAt(attr.0)));
     Some((*die, attr, taken))
 }
