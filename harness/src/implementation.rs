@@ -58,12 +58,4 @@ impl Implementation {
         ensure!(found == api, "{name} implements the {found} API, not {api}");
         Ok(self)
     }
-
-    /// The library's file. The reference has none.
-    pub fn path(&self) -> Option<&Path> {
-        match &self.subject {
-            Subject::Reference(_) => None,
-            Subject::Library { path, .. } => Some(path),
-        }
-    }
 }

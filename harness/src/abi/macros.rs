@@ -19,8 +19,8 @@ pub fn probes(ours: &str) -> String {
         .filter_map(|line| line.strip_prefix("#define "));
     // A header may use `NULL` in a macro and leave it to the caller to define.
     let mut text = "#include <stddef.h>\n".to_owned();
-    // The include guard has nothing after its name, and so is left out.
     for definition in definitions {
+        // The include guard has nothing after its name, and so is left out.
         let Some(end) = definition.find([' ', '(']) else {
             continue;
         };

@@ -37,7 +37,9 @@ pub fn run(library: &Functions, statements: &[Statement], recorder: &mut Recorde
                 .ok();
         } else if let (Statement::Call(call), Some(cursor)) = (statement, &mut cursor) {
             cursor.visit(call, &mut |event| {
-                dialect::reduce(event).inspect(|event| recorder.record(event));
+                if let Some(event) = dialect::reduce(event) {
+                    recorder.record(&event);
+                }
             });
         }
         recorder.end_statement();

@@ -241,10 +241,11 @@ impl Hearing<'_> {
 
     fn start(&mut self, status: Status, found: Option<u64>) -> Result<(), String> {
         let frame = self.cursor.frame(self.run);
-        let (start, truth) = match frame.abi {
-            Some(_) => (frame.start, Status::ABI_FRAME),
+        let start = frame.start;
+        let truth = match frame.abi {
+            Some(_) => Status::ABI_FRAME,
             None if !frame.is_listed && status == Status::NOUENTRY => return Ok(()),
-            None => (frame.start, Status::OK),
+            None => Status::OK,
         };
         self.compare("the status of the function's start", truth, status)?;
         found.map_or(Ok(()), |found| {

@@ -8,7 +8,7 @@ use super::records;
 use crate::uwx::language::{Mark, P6Kind, Record, Region};
 
 /// What an R2 header can place, from the top bit of its mask.
-const HEADER_ITEMS: [Item; 4] = [Item::Rp, Item::Pfs, Item::Psp, Item::Preds];
+pub const HEADER_ITEMS: [Item; 4] = [Item::Rp, Item::Pfs, Item::Psp, Item::Preds];
 const REGISTERS: usize = 128;
 
 #[derive(Clone)]

@@ -91,7 +91,7 @@ impl Run {
         module
     }
 
-    pub fn global_pointer(&self) -> u64 {
+    fn global_pointer(&self) -> u64 {
         self.processor.registers.gr[1].words[0]
     }
 

@@ -2,11 +2,11 @@
 
 use super::Generator;
 use crate::uwx::machine::program::{FIRST_STACKED, SCRATCH_AREA, Shape};
+use crate::uwx::machine::prologue::HEADER_ITEMS;
 use crate::uwx::machine::{Instruction, Item, Place};
 
 /// How often a place is drawn before the save is given up.
 const TRIES: usize = 5;
-const MARKERS: [Item; 4] = [Item::Rp, Item::Pfs, Item::Psp, Item::Preds];
 
 impl Generator<'_, '_> {
     /// The start of a function. If it is to be `durable`, what it saves has to survive a call.
@@ -60,7 +60,7 @@ impl Generator<'_, '_> {
     pub fn saves(&mut self, durable: bool) {
         let variable = self.swarm.variable_frames && self.dice.one_in(2);
         if self.dice.one_in(3) {
-            let mut registers = self.some_of(&MARKERS, 2);
+            let mut registers = self.some_of(&HEADER_ITEMS, 2);
             registers.retain(|&item| item != Item::Psp || variable);
             self.plan(&registers, |generator| generator.general_register(durable));
         }

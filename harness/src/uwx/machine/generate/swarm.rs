@@ -22,7 +22,7 @@ pub struct Swarm {
     pub deep: bool,
     pub abi_frames: bool,
     pub links: bool,
-    /// Whether to stay off what HP's library lacks or gets wrong, as all that follows then does.
+    /// Whether to stay off what HP's library lacks or gets wrong. It rules out the features below.
     pub cautious: bool,
     /// X1 and X2.
     pub moves: bool,

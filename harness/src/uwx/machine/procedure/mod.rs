@@ -130,7 +130,7 @@ impl Procedure {
         let mut prologue = self.prologue()?.clone();
         prologue.plan(items, place)?;
         self.state().check(self.shape, prologue.planned())?;
-        self.name(prologue.planned(), 0)?;
+        self.reserve(prologue.planned(), 0)?;
         self.region.prologue = Some(prologue);
         Ok(())
     }
@@ -145,7 +145,7 @@ impl Procedure {
         let place = prologue.save(item, place, self.time())?;
         state.put(item, 0, place);
         state.check(self.shape, prologue.planned())?;
-        self.name(&[(item, place)], 0)?;
+        self.reserve(&[(item, place)], 0)?;
         self.region.prologue = Some(prologue);
         self.settle(state);
         Ok(())
@@ -171,7 +171,7 @@ impl Procedure {
             state.depth = 0;
         }
         state.check(self.shape, self.planned())?;
-        self.name(&[(item, place)], predicate)?;
+        self.reserve(&[(item, place)], predicate)?;
         if let Some(prologue) = &mut self.region.prologue {
             prologue.exclude(item);
         }
@@ -202,7 +202,7 @@ impl Procedure {
     }
 
     /// Notes the registers that a statement names, which `rotate` and `alloc` must leave alone.
-    fn name(&mut self, places: &[(Item, Place)], predicate: u8) -> Result<(), Refusal> {
+    fn reserve(&mut self, places: &[(Item, Place)], predicate: u8) -> Result<(), Refusal> {
         let rotating_fr = |claim: &(_, _)| matches!(claim.1, Place::Fr(FIRST_ROTATING_FR..));
         if predicate >= FIRST_ROTATING_PREDICATE || places.iter().any(rotating_fr) {
             require(!self.rotated, "`rotate` has renamed the register")?;
