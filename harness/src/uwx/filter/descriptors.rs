@@ -1,5 +1,7 @@
 //! The defects that a function's descriptors provoke at one slot.
 
+use std::collections::BTreeSet;
+
 use lockstep_uwx::record::{BodyRecord, Malformed, PrologueRecord, Record};
 use lockstep_uwx::{Place, Register};
 
@@ -179,13 +181,14 @@ fn has_unmarked_save(span: &Span<'_>) -> bool {
 
 /// Whether a register has a time and no place. A time of the primary UNaT asks for a register.
 fn has_lone_time(span: &Span<'_>) -> bool {
-    let is_placed = |timed: Reg| {
-        span.saves().any(|(register, place)| {
-            register == timed && !(timed == Reg::PRIUNAT && place.is_some_and(Place::is_memory))
+    let placed: BTreeSet<_> = (span.saves())
+        .filter(|&(register, place)| {
+            register != Reg::PRIUNAT || !place.is_some_and(Place::is_memory)
         })
-    };
+        .map(|(register, _)| register)
+        .collect();
     span.prologue().any(|record| match record {
-        PrologueRecord::Time(register, _) => !is_placed(register.into()),
+        PrologueRecord::Time(register, _) => !placed.contains(&register.into()),
         _ => false,
     })
 }

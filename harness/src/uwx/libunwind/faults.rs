@@ -162,7 +162,7 @@ fn saved_again(regions: &Regions<'_>) -> Vec<Reg> {
     let mut in_force = regions.in_force();
     let mut registers = in_force.next().map(described).unwrap_or_default();
     if !registers.is_empty() {
-        let outer: Vec<_> = in_force.flat_map(mentioned).collect();
+        let outer: BTreeSet<_> = in_force.flat_map(mentioned).collect();
         registers.retain(|register| outer.contains(register));
     }
     registers
@@ -173,22 +173,23 @@ fn marked_with_moves(regions: &Regions<'_>) -> Vec<Reg> {
     let Some(span) = regions.current().filter(|span| marks(span).is_some()) else {
         return Vec::new();
     };
-    let has_run = |file| {
-        span.prologue().any(|record| {
-            matches!(
-                (file, record),
-                ('r', PrologueRecord::GrsInGrs(_)) | ('b', PrologueRecord::BrsInGrs(_))
-            )
-        })
-    };
-    let mut registers = described(span);
-    registers.retain(|register| register.split().is_some_and(|(file, _)| has_run(file)));
+    let files = span.prologue().filter_map(|record| match record {
+        PrologueRecord::GrsInGrs(_) => Some('r'),
+        PrologueRecord::BrsInGrs(_) => Some('b'),
+        _ => None,
+    });
+    let (files, mut registers) = (BTreeSet::from_iter(files), described(span));
+    registers.retain(|register| {
+        register
+            .split()
+            .is_some_and(|(file, _)| files.contains(&file))
+    });
     registers
 }
 
 /// The registers that several records of a region place. One in the spill area shifts the rest
 /// there, and so does one that takes the next free register.
-fn described_twice(span: &Span<'_>) -> Vec<Reg> {
+fn described_twice(span: &Span<'_>) -> BTreeSet<Reg> {
     let (mut placed, mut spilled, mut masks) = (Vec::new(), Vec::new(), Vec::new());
     for item in span.items.iter().filter(|it| as_move(&it.record).is_none()) {
         let registers = saves(&item.record).into_iter().map(|save| save.0);
@@ -203,10 +204,11 @@ fn described_twice(span: &Span<'_>) -> Vec<Reg> {
     placed.extend(&spilled);
     let mut twice = repeated(&placed);
     let moved = moves(span).map(|record| Reg::from(record.register));
-    twice.extend(moved.filter(|register| described(span).contains(register)));
+    let described = BTreeSet::from_iter(described(span));
+    twice.extend(moved.filter(|register| described.contains(register)));
     let masks_repeat = repeated(&masks).iter().any(Option::is_some);
-    if masks_repeat || twice.iter().any(|register| spilled.contains(register)) {
-        twice.append(&mut spilled);
+    if masks_repeat || spilled.iter().any(|register| twice.contains(register)) {
+        twice.extend(spilled);
     }
     if homeless(span).any(|register| twice.contains(&register)) {
         twice.extend(homeless(span));
@@ -217,7 +219,7 @@ fn described_twice(span: &Span<'_>) -> Vec<Reg> {
     twice
 }
 
-fn repeated<T: Copy + Ord>(items: &[T]) -> Vec<T> {
+fn repeated<T: Copy + Ord>(items: &[T]) -> BTreeSet<T> {
     let mut seen = BTreeSet::new();
     let items = items.iter().copied();
     items.filter(|&item| !seen.insert(item)).collect()
@@ -225,18 +227,18 @@ fn repeated<T: Copy + Ord>(items: &[T]) -> Vec<T> {
 
 /// The registers with a time and no place, X records aside.
 fn homeless(span: &Span<'_>) -> impl Iterator<Item = Reg> {
-    span.prologue().filter_map(|record| {
+    // Only the primary UNaT has one time for a register and another for memory.
+    let records = span.items.iter().filter(|it| as_move(&it.record).is_none());
+    let placed: BTreeSet<_> = (records.flat_map(|item| saves(&item.record)))
+        .map(|(saved, place)| (saved, saved == Reg::PRIUNAT && home(place).is_none()))
+        .collect();
+    span.prologue().filter_map(move |record| {
         let (register, in_memory) = match record {
             PrologueRecord::Time(register, _) => (Reg::from(register), false),
             PrologueRecord::PriunatMemoryTime(_) => (Reg::PRIUNAT, true),
             _ => return None,
         };
-        let is_its_place = |(saved, place): (Reg, Option<Place>)| {
-            saved == register && (saved != Reg::PRIUNAT || home(place).is_none() == in_memory)
-        };
-        let records = span.items.iter().filter(|it| as_move(&it.record).is_none());
-        let mut places = records.flat_map(|item| saves(&item.record));
-        (!places.any(is_its_place)).then_some(register)
+        (!placed.contains(&(register, in_memory))).then_some(register)
     })
 }
 
@@ -253,11 +255,9 @@ fn moved_early(span: &Span<'_>) -> impl Iterator<Item = Reg> {
 
 /// The registers that are kept in one that is saved too.
 fn chained(regions: &Regions<'_>) -> Vec<Reg> {
-    let is_saved = |home: Reg| {
-        let mut saves = regions.in_force().flat_map(Span::saves);
-        !home.is_stacked() && saves.any(|(saved, _)| saved == home)
-    };
-    let chained = homes(regions).filter(|&(_, home)| is_saved(home));
+    let saves = regions.in_force().flat_map(Span::saves);
+    let saved: BTreeSet<_> = saves.map(|(register, _)| register).collect();
+    let chained = homes(regions).filter(|(_, home)| !home.is_stacked() && saved.contains(home));
     chained.map(|(register, _)| register).collect()
 }
 

@@ -1,5 +1,7 @@
 //! The filters of libuwx's defects.
 
+use std::time::{Duration, Instant};
+
 use lockstep::api::Focus;
 use lockstep::cases::generate;
 use lockstep::uwx::Uwx;
@@ -41,6 +43,24 @@ fn they_leave_the_neighbours_of_a_defect_alone() {
             filters::<Uwx>(None).apply(&scenario).to_string(),
             scenario.to_string()
         );
+    }
+}
+
+#[test]
+fn a_prologue_of_very_many_records_is_filtered_in_linear_time() {
+    let records = ["P7 rp_when 0", "P3 lc_gr 4", "X2 r5 r40 0", "P1 1"];
+    let records = records
+        .map(|record| format!("repeat 40000 {record}"))
+        .join(";");
+    let prologue = format!("R1 prologue 2; {records}; P3 rp_gr 33; P4 [br]");
+    let scenario = one_line::<Uwx>(&format!(
+        "function 0; {prologue}; {prologue}; init_context 0x10; step"
+    ));
+    for dialect in [None, Some("libunwind")] {
+        let start = Instant::now();
+        filters::<Uwx>(dialect).apply(&scenario);
+        // A search of the records for each of them would take minutes.
+        assert!(start.elapsed() < Duration::from_secs(30), "{dialect:?}");
     }
 }
 
