@@ -20,6 +20,8 @@ pub struct Mirror {
     unwind_data: UnwindData,
     registers: HashMap<Reg, Value, FixedState>,
     memory: HashMap<u64, u64, FixedState>,
+    /// Whether a statement may have changed the target's memory since the last update.
+    pub memory_is_stale: bool,
     failure: Option<Failure>,
     answers: HashMap<(Request, u64), String>,
     files: BTreeSet<u8>,
@@ -42,13 +44,9 @@ impl Mirror {
         }
         self.registers.clone_from(&target.registers);
 
-        let addresses = self.memory.keys().chain(target.memory.keys());
-        let changed = addresses.filter(|at| self.memory.get(at) != target.memory.get(at));
-        for &address in changed.collect::<BTreeSet<_>>() {
-            let word = target.word(address);
-            lines.push(format!("PUT(STACK, {address:#x}, uint64_t, {word:#x});"));
+        if std::mem::take(&mut self.memory_is_stale) {
+            self.update_memory(target, lines);
         }
-        self.memory.clone_from(&target.memory);
 
         if std::mem::replace(&mut self.failure, client.failure) != client.failure {
             lines.push(match client.failure {
@@ -61,6 +59,16 @@ impl Mirror {
                 None => "failure.space = NOWHERE;".into(),
             });
         }
+    }
+
+    fn update_memory(&mut self, target: &Target, lines: &mut Vec<String>) {
+        let addresses = self.memory.keys().chain(target.memory.keys());
+        let changed = addresses.filter(|at| self.memory.get(at) != target.memory.get(at));
+        for &address in changed.collect::<BTreeSet<_>>() {
+            let word = target.word(address);
+            lines.push(format!("PUT(STACK, {address:#x}, uint64_t, {word:#x});"));
+        }
+        self.memory.clone_from(&target.memory);
     }
 
     fn update_unwind_data(&mut self, now: UnwindData, lines: &mut Vec<String>) {

@@ -12,7 +12,7 @@ use mirror::Mirror;
 use super::Uwx;
 use super::bindings::Functions;
 use super::driver::{OPENING, Session};
-use super::language::{Call, Event, Statement, Status};
+use super::language::{Call, Event, Setup, Statement, Status};
 use crate::c_source::string_literal;
 use crate::{Scenario, Transcript};
 
@@ -85,6 +85,10 @@ impl Writer<'_> {
         events: &mut dyn Iterator<Item = &Event>,
     ) {
         let added = self.session.prepare(index, statement);
+        self.mirror.memory_is_stale |= matches!(
+            statement,
+            Statement::Setup(Setup::Memory { .. }) | Statement::Machine(_)
+        );
         let quoted = string_literal(statement.to_string().as_bytes());
         if !statement.is_stop() && !matches!(statement, Statement::Call(_)) {
             return self.lines.push(format!("// {quoted}"));
