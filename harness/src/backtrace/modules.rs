@@ -50,7 +50,8 @@ pub struct Modules<'a> {
     gate: Option<Module>,
     /// By the index of the mapping.
     libraries: HashMap<usize, Code>,
-    images: HashMap<&'a Path, Result<Rc<Image>, Rc<str>>>,
+    /// By the path on this host, which many names in a core may lead to.
+    images: HashMap<PathBuf, Result<Rc<Image>, Rc<str>>>,
     pub warnings: Vec<String>,
 }
 
@@ -112,18 +113,19 @@ impl<'a> Modules<'a> {
         }
     }
 
-    fn load(&mut self, mapping: &'a Mapping) -> Code {
+    fn load(&mut self, mapping: &Mapping) -> Code {
         let name: Rc<str> = mapping.path.to_string_lossy().into();
-        let image = match self.images.get(&*mapping.path).cloned() {
+        let path = self.locate(mapping);
+        let image = match self.images.get(&path).cloned() {
             Some(image) => image,
-            None => (self.image(mapping).map(Rc::new)).map_err(|error| format!("{error:#}").into()),
+            None => (self.image(mapping, &path).map(Rc::new))
+                .map_err(|error| format!("{error:#}").into()),
         };
-        self.images.insert(&mapping.path, image.clone());
+        self.images.insert(path.clone(), image.clone());
         let start_of_file = mapping.addresses.start.wrapping_sub(mapping.offset);
         let module = image.and_then(|image| {
             let base = start_of_file.wrapping_add(image.file_offset);
             if !image.agrees_with(self.core, base) {
-                let path = self.locate(mapping);
                 return Err(format!("{} is not the build that was loaded", path.display()).into());
             }
             let name = name.clone();
@@ -133,10 +135,9 @@ impl<'a> Modules<'a> {
     }
 
     /// A library from its file, or else from the core, if that holds all of its text.
-    fn image(&mut self, mapping: &Mapping) -> anyhow::Result<Image> {
-        let path = self.locate(mapping);
+    fn image(&mut self, mapping: &Mapping, path: &Path) -> anyhow::Result<Image> {
         let image = match path.exists() {
-            true => read(&path).and_then(|file| Image::of_file(&file)),
+            true => read(path).and_then(|file| Image::of_file(&file)),
             false => Err(anyhow!("there is no such file; is --sysroot right?")),
         };
         let image = image.with_context(|| format!("cannot use {}", path.display()));
