@@ -17,6 +17,19 @@ pub fn string_literal(bytes: &[u8]) -> String {
     literal + "\""
 }
 
+/// What stands before the reproducer of a finding against a library with another ABI than ours.
+pub fn dialect_notice(dialect: &str) -> String {
+    format!(
+        "/*
+ * The library of this finding has the `{dialect}` ABI, and this program is NOT for that ABI: do not
+ * link the two. It makes the same requests through lockstep's header, and shows the right results.
+ * The command at the end of report.txt shows what the library gives.
+ */
+
+"
+    )
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -23,7 +23,8 @@ use crate::failure::Failure;
 use crate::files::{self, Existing};
 use crate::finding::Finding;
 use crate::pairing::Pairing;
-use crate::{Api, ApiName, Scenario, report};
+use crate::rig::Oracle;
+use crate::{Api, ApiName, Scenario, c_source, report};
 
 /// The version of the two JSON files.
 const VERSION: u32 = 1;
@@ -233,13 +234,13 @@ impl Store {
         };
         let finding = entry.finding(failure, pairing);
         let report = anstream::adapter::strip_str(&finding.to_string()).to_string();
+        let dialect = pairing.oracle.as_ref().and_then(Oracle::dialect);
+        let reproducer = dialect.map(c_source::dialect_notice).unwrap_or_default()
+            + &A::reproducer(&failure.scenario, &failure.expected);
         for (name, contents) in [
             (FINDING_SCENARIO, failure.scenario.to_string()),
             ("report.txt", report),
-            (
-                "reproducer.c",
-                A::reproducer(&failure.scenario, &failure.expected),
-            ),
+            ("reproducer.c", reproducer),
         ] {
             files::write(&entry.folder.join(name), contents, Existing::Keep)?;
         }

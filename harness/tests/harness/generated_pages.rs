@@ -43,7 +43,7 @@ fn the_table_of_faults_is_current() {
     }
     let mut page = format!(
         "# Faults in other libraries\n\n{NOTICE}\n\nEach is a [known divergence](scenarios.md#known-divergences), \
-         and links to its smallest example.\n`lockstep export FILE --as c` turns one into a program for a bug report.\n"
+         and links to its smallest example.\n`lockstep export FILE --as c` turns one into a program for a bug report. The program has our ABI, so it does not run on a dialect's library.\n"
     );
     for ((dialect, api), rows) in tables {
         let library = match (dialect, api) {

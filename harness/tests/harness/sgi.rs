@@ -2,7 +2,7 @@
 
 use lockstep::dwarf::Dwarf;
 
-use crate::support::{Sandbox, UNIT, catalogue, outside};
+use crate::support::{Ended, Sandbox, UNIT, catalogue, outside};
 
 /// A sandbox in which the library is `debian.so`.
 fn with_debians(test: &str) -> Option<Sandbox> {
@@ -75,6 +75,29 @@ fn a_wrong_value_shows_although_all_bytes_differ() {
     assert!(
         finding["diff"].to_string().contains("DW_AT_byte_size 257"),
         "{finding}"
+    );
+}
+
+#[test]
+fn a_reproducer_says_that_it_is_for_another_abi() {
+    let Some(sandbox) = with_debians("a reproducer for Debian's libdwarf") else {
+        return;
+    };
+    let campaign = "fuzz dwarf --oracle debian.so --no-known --cases 4 --seed 1 --shrink-seconds 1";
+    let report = sandbox
+        .lockstep(&format!("{campaign} --json"))
+        .exits(1)
+        .json();
+    let scenario = report["findings"][0]["scenario"].as_str().unwrap();
+    let program = scenario.replace("shrunk.scenario", "reproducer.c");
+    assert!(sandbox.read(&program).contains("has the `sgi` ABI"));
+    let arguments = format!("-fsyntax-only -I /usr/include/libdwarf {program}");
+    let errors = Ended::of(&mut sandbox.command("cc", &arguments))
+        .exits(1)
+        .stderr;
+    assert!(
+        errors.contains("needs the libdwarf.h of elftoolchain"),
+        "{errors}"
     );
 }
 

@@ -6,6 +6,11 @@
 
 #include <libdwarf.h>
 
+/* In the libdwarf of the SGI lineage, which has another ABI, this is a function. */
+#ifndef dwarf_errno
+#error "this program needs the libdwarf.h of elftoolchain or of lockstep"
+#endif
+
 /* Makes a call, and compares the lines that it adds to `seen` with `expected`. */
 #define CHECK(call, expected) (alarm(20), call, check(__LINE__, #call, expected))
 #define UNTOUCHED 0x5eed5eed
