@@ -8,7 +8,7 @@ use super::verdict_on_reference;
 use crate::support::{Sandbox, one_line, outside};
 
 /// Each defect, a program that shows it, and the start of the reason for the conviction.
-const DEFECTS: [(&str, &str, &str); 22] = [
+const DEFECTS: [(&str, &str, &str); 23] = [
     (
         "add-to-bsp-far",
         "stop;add_to_bsp 0x10000 -505",
@@ -83,6 +83,11 @@ const DEFECTS: [(&str, &str, &str); 22] = [
         "r0-spill-loc",
         "save psp r2;stop;step;get_spill_loc rp",
         "rp is",
+    ),
+    (
+        "repeated-rp-br",
+        "prologue link=b6;nop;prologue link=b7;nop;body;stop;step;get_reg ip",
+        "ip is",
     ),
     (
         "short-spill-mask",
