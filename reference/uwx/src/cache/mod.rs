@@ -3,18 +3,21 @@
 //! All storage is reserved up front and filled from the front. When any of it runs out,
 //! the whole cache starts afresh, so nothing here allocates or needs an eviction policy.
 
+mod evidence;
+mod key;
+
 use crate::register::{Set, Tracked};
-use crate::{Error, FrameLayout, InfoBlock, Place, Table, Target, Width, search};
+use crate::{Error, FrameLayout, InfoBlock, Place, Target, search};
 use allocator_api2::{alloc::Allocator, vec::Vec};
-use core::hint::cold_path;
+pub(crate) use evidence::Evidence;
+use evidence::{Entry, MAX_EVIDENCE};
+pub(crate) use key::{Key, Origin};
 
 const ENTRIES: usize = 512;
 /// The index is at most half full, so that probing is short and always ends.
 const INDEX_BITS: u32 = (2 * ENTRIES).ilog2();
 const PLACES: usize = 2 * ENTRIES;
 const WORDS: usize = 8 * ENTRIES;
-/// A result that rests on more words than this is not cached.
-const MAX_EVIDENCE: usize = 256;
 const VACANT: u16 = u16::MAX;
 
 /// When a cached result is checked against the unwind data that it came from.
@@ -41,98 +44,6 @@ pub(crate) struct Rule {
 /// A rule in the cache. It lasts until the cache is next given a layout.
 #[derive(Clone, Copy)]
 pub(crate) struct RuleId(usize);
-
-/// All that a result depends on, besides the bytes of the unwind data and their order.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Key {
-    pub ip: u64,
-    /// The [`Origin`], laid out flat, which is quicker to compare.
-    addresses: (u64, u64, u64),
-    is_table: bool,
-    width: Width,
-}
-
-/// What a lookup said about the unwind data of an IP.
-pub(crate) enum Origin {
-    Table(Table),
-    InfoBlock(InfoBlock),
-}
-
-impl Key {
-    #[inline(always)]
-    pub fn new(ip: u64, origin: Origin) -> Self {
-        let (addresses, is_table, width) = match origin {
-            Origin::Table(table) => ((table.text_base, table.start, table.end), true, table.width),
-            Origin::InfoBlock(block) => {
-                ((block.address, block.function_start, 0), false, block.width)
-            }
-        };
-        Self {
-            ip,
-            addresses,
-            is_table,
-            width,
-        }
-    }
-
-    #[inline(always)]
-    pub fn origin(&self) -> Origin {
-        let width = self.width;
-        match (self.is_table, self.addresses) {
-            (true, (text_base, start, end)) => Origin::Table(Table {
-                text_base,
-                start,
-                end,
-                width,
-            }),
-            (false, (address, function_start, _)) => Origin::InfoBlock(InfoBlock {
-                address,
-                function_start,
-                width,
-            }),
-        }
-    }
-}
-
-/// The words of an info block that a decoding read.
-pub(crate) struct Evidence<'a> {
-    words: &'a mut [u64; MAX_EVIDENCE],
-    /// Beyond [`MAX_EVIDENCE`] if the words do not vouch for the result.
-    count: usize,
-}
-
-impl Evidence<'_> {
-    #[inline]
-    pub fn push(&mut self, word: u64) {
-        if let Some(next) = self.words.get_mut(self.count) {
-            *next = word;
-        }
-        self.count += 1;
-    }
-
-    /// The number of words, if they vouch for the result.
-    #[inline]
-    pub fn count(&self) -> Option<usize> {
-        (self.count <= MAX_EVIDENCE).then_some(self.count)
-    }
-
-    /// Notes that the result depends on more than the words.
-    pub fn spoil(&mut self) {
-        self.count = usize::MAX / 2;
-    }
-}
-
-/// What a remembered rule rests on.
-struct Entry {
-    key: Key,
-    function_start: u64,
-    /// The epoch in which the evidence was last seen in the target.
-    checked: u64,
-    /// The entry that led to the info block, if the key is a table's.
-    table_entry: search::Entry,
-    info_block: u64,
-    words: core::ops::Range<u16>,
-}
 
 pub(crate) struct Cache<A: Allocator> {
     pub policy: CachePolicy,
@@ -221,7 +132,7 @@ impl<A: Allocator> Cache<A> {
         let words = self.words[start..]
             .first_chunk_mut()
             .expect("there is room");
-        let (layout, count) = decode(Evidence { words, count: 0 })?;
+        let (layout, count) = decode(Evidence::new(words))?;
         let rule = self.store(layout);
         if let Some(count) = count {
             self.used_words += count;
@@ -311,43 +222,4 @@ impl<A: Allocator> Cache<A> {
         }
         at
     }
-}
-
-impl Entry {
-    /// Whether the target still has the words that this came from.
-    #[inline(never)]
-    fn is_current(&self, words: &[u64], target: &mut impl Target) -> bool {
-        match self.key.width {
-            Width::Bits32 => self.is_current_as(Width::Bits32, words, target),
-            Width::Bits64 => self.is_current_as(Width::Bits64, words, target),
-        }
-    }
-
-    /// Inlined for each width, which is then a constant.
-    #[inline(always)]
-    fn is_current_as(&self, width: Width, words: &[u64], target: &mut impl Target) -> bool {
-        let entry = &self.table_entry;
-        // The entry comes first: only while it is unchanged is the block known to be readable.
-        if self.key.is_table && !has_words(target, width, entry.address, &entry.words) {
-            return false;
-        }
-        let words = &words[self.words.start.into()..self.words.end.into()];
-        has_words(target, width, self.info_block, words)
-    }
-}
-
-#[inline(always)]
-fn has_words(target: &mut impl Target, width: Width, mut address: u64, words: &[u64]) -> bool {
-    for &word in words {
-        let Some(now) = width.read(target, address) else {
-            cold_path();
-            return false;
-        };
-        if now != word {
-            cold_path();
-            return false;
-        }
-        address = address.wrapping_add(width.bytes());
-    }
-    true
 }
