@@ -26,6 +26,21 @@ pub enum Value<'a, Die> {
     Expression(&'a [(DwOp, u64)]),
 }
 
+impl<'a, Die> Value<'a, Die> {
+    #[inline(always)]
+    pub fn map_die<T>(self, map: impl FnOnce(Die) -> T) -> Value<'a, T> {
+        match self {
+            Self::String(text) => Value::String(text),
+            Self::Flag(flag) => Value::Flag(flag),
+            Self::Unsigned(number) => Value::Unsigned(number),
+            Self::Signed(number) => Value::Signed(number),
+            Self::Address(offset) => Value::Address(offset),
+            Self::Reference(target) => Value::Reference(map(target)),
+            Self::Expression(operations) => Value::Expression(operations),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Row {
     pub address: u64,

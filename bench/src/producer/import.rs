@@ -19,23 +19,12 @@ enum Step {
         parent: usize,
         left: Option<usize>,
     },
-    String(usize, DwAt, CString),
-    Expression(usize, DwAt, Vec<(DwOp, u64)>),
-    Reference(usize, DwAt, usize),
-    Number(usize, DwAt, Number),
+    Attribute(usize, DwAt, Value<'static, usize>),
     File(CString),
     BeginSequence(u64),
     Row(usize, Row),
     EndSequence(u64),
     Frame(u64, u32, Vec<Rule>),
-}
-
-#[derive(Clone, Copy)]
-enum Number {
-    Flag(bool),
-    Unsigned(u64),
-    Signed(i64),
-    Address(u64),
 }
 
 #[derive(Default)]
@@ -76,26 +65,8 @@ impl Program {
                         let count = script.attribute_counts[dies.len()];
                         dies.push(unit.die(tag, dies[parent], left.map(|left| dies[left]), count));
                     }
-                    Step::String(die, name, ref text) => {
-                        unit.attribute(dies[die], name, Value::String(text))
-                    }
-                    Step::Expression(die, name, ref operations) => {
-                        unit.attribute(dies[die], name, Value::Expression(operations))
-                    }
-                    Step::Reference(die, name, target) => {
-                        unit.attribute(dies[die], name, Value::Reference(dies[target]))
-                    }
-                    Step::Number(die, name, Number::Flag(flag)) => {
-                        unit.attribute(dies[die], name, Value::Flag(flag))
-                    }
-                    Step::Number(die, name, Number::Unsigned(number)) => {
-                        unit.attribute(dies[die], name, Value::Unsigned(number))
-                    }
-                    Step::Number(die, name, Number::Signed(number)) => {
-                        unit.attribute(dies[die], name, Value::Signed(number))
-                    }
-                    Step::Number(die, name, Number::Address(offset)) => {
-                        unit.attribute(dies[die], name, Value::Address(offset))
+                    Step::Attribute(die, name, value) => {
+                        unit.attribute(dies[die], name, value.map_die(|target| dies[target]))
                     }
                     Step::File(ref name) => files.push(unit.file(name)),
                     Step::BeginSequence(address) => unit.begin_sequence(address),
@@ -204,53 +175,47 @@ impl Lowering {
 
     fn attribute(&mut self, call: &Call) -> Option<Step> {
         let operations = take(&mut self.operations);
-        let mut number = |die: Ref<Die>| {
-            let number = self.dies.get(&die?.index())?.0;
-            self.script.attribute_counts[number] += 1;
-            Some(number)
-        };
-        Some(match *call {
-            Call::AtName { die, ref string } => {
-                Step::String(number(die)?, DW_AT_name, string.clone()?)
-            }
-            Call::AtCompDir { die, ref string } => {
-                Step::String(number(die)?, DW_AT_comp_dir, string.clone()?)
-            }
-            Call::AtProducer { die, ref string } => {
-                Step::String(number(die)?, DW_AT_producer, string.clone()?)
-            }
+        // What is leaked goes with the process of this one workload.
+        let text = |text: &Option<CString>| Some(Value::String(Box::leak(text.clone()?.into())));
+        let (die, name, value) = match *call {
+            Call::AtName { die, ref string } => (die, DW_AT_name, text(string)?),
+            Call::AtCompDir { die, ref string } => (die, DW_AT_comp_dir, text(string)?),
+            Call::AtProducer { die, ref string } => (die, DW_AT_producer, text(string)?),
             Call::AtString {
                 die,
                 attr,
                 ref string,
                 ..
-            } => Step::String(number(die)?, DwAt(attr.0), string.clone()?),
+            } => (die, DwAt(attr.0), text(string)?),
             Call::AtFlag {
                 die, attr, flag, ..
-            } => Step::Number(number(die)?, DwAt(attr.0), Number::Flag(flag != 0)),
+            } => (die, DwAt(attr.0), Value::Flag(flag != 0)),
             Call::AtUnsignedConst {
                 die, attr, value, ..
-            } => Step::Number(number(die)?, DwAt(attr.0), Number::Unsigned(value)),
+            } => (die, DwAt(attr.0), Value::Unsigned(value)),
             Call::AtConstValueUnsigned { die, value } => {
-                Step::Number(number(die)?, DW_AT_const_value, Number::Unsigned(value))
+                (die, DW_AT_const_value, Value::Unsigned(value))
             }
             Call::AtSignedConst {
                 die, attr, value, ..
-            } => Step::Number(number(die)?, DwAt(attr.0), Number::Signed(value)),
+            } => (die, DwAt(attr.0), Value::Signed(value)),
             Call::AtConstValueSigned { die, value } => {
-                Step::Number(number(die)?, DW_AT_const_value, Number::Signed(value))
+                (die, DW_AT_const_value, Value::Signed(value))
             }
             Call::AtTargAddressB {
                 die, attr, value, ..
-            } => Step::Number(number(die)?, DwAt(attr.0), Number::Address(value)),
+            } => (die, DwAt(attr.0), Value::Address(value)),
             Call::AtReference {
                 die, attr, target, ..
-            } => Step::Reference(number(die)?, DwAt(attr.0), self.die(target)?.0),
+            } => (die, DwAt(attr.0), Value::Reference(self.die(target)?.0)),
             Call::AtLocationExpr { die, attr, .. } if !operations.is_empty() => {
-                Step::Expression(number(die)?, DwAt(attr.0), operations)
+                (die, DwAt(attr.0), Value::Expression(operations.leak()))
             }
             _ => return None,
-        })
+        };
+        let (die, _) = self.die(die)?;
+        self.script.attribute_counts[die] += 1;
+        Some(Step::Attribute(die, name, value))
     }
 }
 
