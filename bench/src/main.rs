@@ -1,6 +1,7 @@
 //! Times lockstep's references beside their peers, and prints Markdown tables of the ratios.
 
 mod campaign;
+mod commands;
 mod measure;
 mod producer;
 mod table;
@@ -20,6 +21,8 @@ enum Topic {
     Unwinder,
     /// The rate of a campaign, beside the original alone and a fork for each case.
     Campaign,
+    /// The time and peak memory of each command of the `lockstep` beside this program.
+    Commands,
 }
 
 /// Times lockstep's references beside their peers.
@@ -62,5 +65,6 @@ fn main() -> anyhow::Result<()> {
         Topic::Growth => producer::growth(&options),
         Topic::Unwinder => unwinder::compare(&options),
         Topic::Campaign => campaign::compare(&options),
+        Topic::Commands => commands::time(&options),
     })
 }

@@ -2,7 +2,7 @@
 //!
 //! `docs/scenarios.md` gives the format.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
 use std::fmt::Write;
 
@@ -36,15 +36,59 @@ pub struct Recording {
     pub dialect: Option<String>,
     /// The known divergences that applied.
     pub known: Vec<String>,
-    /// Each scenario's name and digest, in the order recorded.
-    scenarios: Vec<(String, String)>,
-    /// The transcripts by digest.
-    runs: HashMap<String, Run>,
+    /// In the order recorded.
+    entries: Vec<Entry>,
+    /// The index of the last entry with each digest.
+    by_digest: HashMap<String, usize>,
+    names: HashSet<String>,
+}
+
+/// The transcript of one scenario.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    name: String,
+    digest: String,
+    run: Run,
 }
 
 /// Identifies a scenario by its statements, whatever its comments and spelling.
 fn digest<A: Api>(scenario: &Scenario<A>) -> String {
     files::sha256(scenario.to_string())[..32].to_owned()
+}
+
+impl Entry {
+    /// What a library gave for a filtered scenario.
+    pub fn new<A: Api>(name: &str, scenario: &Scenario<A>, run: Run) -> Self {
+        let (name, digest) = (name.to_owned(), digest(scenario));
+        Self { name, digest, run }
+    }
+
+    /// The lines that add it to the text of a recording.
+    pub fn print<A: Api>(&self) -> String {
+        let (name, digest) = (c_string(&self.name), c_string(&self.digest));
+        let mut out = format!("\n{}\n", Heading::Scenario { name, digest });
+        let transcript = self.run.transcript::<A>();
+        let statements: Vec<_> = transcript.events.chunk_by(|a, b| a.0 == b.0).collect();
+        for alike in
+            statements.chunk_by(|a, b| matches!((a, b), ([a], [b]) if a.0 + 1 == b.0 && a.1 == b.1))
+        {
+            for (first, event) in alike[0] {
+                _ = match alike.len() {
+                    1 => writeln!(out, "{first} {event}"),
+                    count => writeln!(out, "{first}-{} {event}", first + count - 1),
+                };
+            }
+        }
+        if let Some(death) = transcript.death {
+            let died = Heading::Died {
+                statement: death.statement as u64,
+                report: c_string(&death.report),
+                hang: death.cause == Cause::Hang,
+            };
+            _ = writeln!(out, "{died}");
+        }
+        out
+    }
 }
 
 impl Recording {
@@ -60,70 +104,28 @@ impl Recording {
         }
     }
 
-    /// Adds the transcript of a filtered scenario.
-    pub fn insert<A: Api>(&mut self, name: &str, scenario: &Scenario<A>, run: Run) {
-        let digest = digest(scenario);
-        self.scenarios.push((name.to_owned(), digest.clone()));
-        self.runs.insert(digest, run);
-    }
-
     /// The transcript of exactly this filtered scenario.
     pub fn get<A: Api>(&self, scenario: &Scenario<A>) -> Option<&Run> {
-        self.runs.get(&digest(scenario))
+        Some(&self.entries[*self.by_digest.get(&digest(scenario))?].run)
     }
 
     /// Whether some scenario of this name was recorded.
     pub fn has_name(&self, name: &str) -> bool {
-        self.scenarios.iter().any(|(known, _)| known == name)
+        self.names.contains(name)
     }
 
     /// The recording as text.
     pub fn print<A: Api>(&self) -> String {
-        let mut out = Document::header(FORMAT, A::NAME) + "\n";
         let library = Heading::Library {
             name: c_string(&self.library),
             sha256: c_string(&self.sha256),
             dialect: self.dialect.as_deref().map(c_string),
         };
-        _ = writeln!(out, "{library}");
-        for name in &self.known {
-            _ = writeln!(
-                out,
-                "{}",
-                Heading::Known {
-                    name: c_string(name)
-                }
-            );
+        let mut out = format!("{}\n{library}\n", Document::header(FORMAT, A::NAME));
+        for name in self.known.iter().map(|name| c_string(name)) {
+            _ = writeln!(out, "{}", Heading::Known { name });
         }
-        for (name, digest) in &self.scenarios {
-            let transcript = self.runs[digest].transcript::<A>();
-            let (name, digest) = (c_string(name), c_string(digest));
-            _ = writeln!(out, "\n{}", Heading::Scenario { name, digest });
-            let statements: Vec<_> = transcript.events.chunk_by(|a, b| a.0 == b.0).collect();
-            for alike in statements
-                .chunk_by(|a, b| matches!((a, b), ([a], [b]) if a.0 + 1 == b.0 && a.1 == b.1))
-            {
-                for (first, event) in alike[0] {
-                    _ = match alike.len() {
-                        1 => writeln!(out, "{first} {event}"),
-                        count => writeln!(out, "{first}-{} {event}", first + count - 1),
-                    };
-                }
-            }
-            if let Some(death) = transcript.death {
-                let (statement, hang) = (death.statement as u64, death.cause == Cause::Hang);
-                let report = c_string(&death.report);
-                _ = writeln!(
-                    out,
-                    "{}",
-                    Heading::Died {
-                        statement,
-                        report,
-                        hang
-                    }
-                );
-            }
-        }
+        out.extend(self.entries.iter().map(Entry::print::<A>));
         out
     }
 
@@ -186,9 +188,11 @@ impl Reader {
             }
             Heading::Known { name } => recording.known.push(string(name)),
             Heading::Scenario { name, digest } => {
-                let digest = string(digest).to_ascii_lowercase();
-                recording.runs.insert(digest.clone(), Run::default());
-                recording.scenarios.push((string(name), digest));
+                let (name, digest) = (string(name), string(digest).to_ascii_lowercase());
+                let (index, run) = (recording.entries.len(), Run::default());
+                recording.by_digest.insert(digest.clone(), index);
+                recording.names.insert(name.clone());
+                recording.entries.push(Entry { name, digest, run });
                 self.statement = 0;
             }
             Heading::Died {
@@ -212,13 +216,8 @@ impl Reader {
         }
         let passed = statement - std::mem::replace(&mut self.statement, statement);
         self.reserve(passed)?;
-        let Recording {
-            scenarios, runs, ..
-        } = &mut self.recording;
-        let run = scenarios
-            .last()
-            .and_then(|(_, digest)| runs.get_mut(digest));
-        let run = run.ok_or("this comes before any `scenario` line")?;
+        let entry = self.recording.entries.last_mut();
+        let run = &mut entry.ok_or("this comes before any `scenario` line")?.run;
         let mut recorder = Recorder::<()>::new(&mut run.bytes, None);
         (0..passed).for_each(|_| recorder.end_statement());
         Ok(run)

@@ -229,16 +229,20 @@ fn imported(path: &Path) -> Result<Workload> {
 
 /// Libraries that come with their DWARF: one in C++ from gcc, and one in Rust.
 fn installed_programs() -> Result<Vec<PathBuf>> {
-    let ask = |program, question| -> Result<PathBuf> {
-        let answer = Command::new(program)
-            .arg(question)
-            .output()
-            .with_context(|| format!("cannot run {program}"))?;
-        Ok(String::from_utf8(answer.stdout)?.trim().into())
-    };
-    let mut programs = vec![ask("cc", "-print-file-name=libasan.so")?];
+    let mut programs = vec![libasan()?];
     for entry in fs::read_dir(ask("rustc", "--print=target-libdir")?)? {
         programs.extend(Some(entry?.path()).filter(|path| path.extension() == Some("so".as_ref())));
     }
     Ok(programs)
+}
+
+/// The C compiler's libasan, which has its DWARF.
+pub fn libasan() -> Result<PathBuf> {
+    ask("cc", "-print-file-name=libasan.so")
+}
+
+fn ask(program: &str, question: &str) -> Result<PathBuf> {
+    let answer = Command::new(program).arg(question).output();
+    let answer = answer.with_context(|| format!("cannot run {program}"))?;
+    Ok(String::from_utf8(answer.stdout)?.trim().into())
 }

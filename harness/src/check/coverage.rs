@@ -1,7 +1,9 @@
 //! How each function of an API fared against one oracle or judge.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::AddAssign;
 
+use foldhash::fast::RandomState;
 use serde::Serialize;
 
 use crate::text::Statement;
@@ -87,8 +89,22 @@ impl Coverage {
     }
 }
 
-fn by_keyword<A: Api>(scenario: &Scenario<A>) -> BTreeMap<&'static str, Vec<&A::Statement>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
+impl AddAssign for Coverage {
+    fn add_assign(&mut self, more: Self) {
+        for (name, more) in more.0 {
+            let usage = self.0.entry(name).or_default();
+            usage.agrees += more.agrees;
+            usage.known += more.known;
+            usage.fails += more.fails;
+            usage.undecided += more.undecided;
+        }
+    }
+}
+
+fn by_keyword<A: Api>(
+    scenario: &Scenario<A>,
+) -> HashMap<&'static str, Vec<&A::Statement>, RandomState> {
+    let mut groups = HashMap::<_, Vec<_>, _>::default();
     for statement in scenario.statements() {
         groups
             .entry(statement.keyword())

@@ -231,6 +231,19 @@ impl<A: Api> Lane<A> {
         })
     }
 
+    /// Ends the workers, and gives the results for [`Lane::absorb`].
+    pub fn into_results(self) -> (Comparison, Vec<Finding>) {
+        (self.comparison, self.findings)
+    }
+
+    /// Appends the results that a lane of the same pairing had on later scenarios.
+    pub fn absorb(&mut self, (mut comparison, findings): (Comparison, Vec<Finding>)) {
+        comparison.move_findings(findings, &mut self.findings);
+        self.comparison.tally += comparison.tally;
+        self.comparison.functions += comparison.functions;
+        self.comparison.scenarios.extend(comparison.scenarios);
+    }
+
     /// Adds the results to a report.
     pub fn finish(mut self, catalogue: &Catalogue<A>, report: &mut Report) {
         let shown = self.shown().filter_map(|name| catalogue.get(name));
@@ -239,11 +252,8 @@ impl<A: Api> Lane<A> {
         if self.comparison.opponent != Opponent::Judge {
             report.cases += self.comparison.tally.cases;
         }
-        let outcomes = self.comparison.scenarios.iter_mut();
-        for index in outcomes.filter_map(|outcome| outcome.finding.as_mut()) {
-            *index += report.findings.len();
-        }
+        self.comparison
+            .move_findings(self.findings, &mut report.findings);
         report.comparisons.push(self.comparison);
-        report.findings.extend(self.findings);
     }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use indicatif::ProgressBar;
+use rayon::prelude::*;
 
 pub use coverage::{Coverage, Standing, Usage};
 pub use results::{Comparison, Opponent, Outcome, Report, Status};
@@ -21,8 +22,11 @@ use crate::recording::Recording;
 use crate::rig::Oracle;
 use crate::{Api, ApiName, Implementation, with_api};
 
-/// Scenarios are read and run in batches of about this much text.
-const BATCH_BYTES: usize = 4 << 20;
+/// A job takes this much text at a time, and starts workers for it. So no result depends on the
+/// number of jobs.
+const BATCH_BYTES: usize = 512 << 10;
+/// It stops reading ahead at this many statements, which a short text can reach with `repeat`.
+const HELD_STATEMENTS: usize = 200_000;
 
 /// What to check.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +45,7 @@ pub struct Check {
 }
 
 impl Check {
-    /// Runs the check.
+    /// Runs the check, with a job on each of rayon's threads.
     pub fn run(&self, progress: &ProgressBar) -> anyhow::Result<Report> {
         let (given, built_in) = (Corpus::read(&self.paths)?, Corpus::built_in()?);
         let corpus = given.or_built_in(&self.paths, &built_in)?;
@@ -120,24 +124,21 @@ impl Check {
             .into_iter()
             .map(Some)
             .chain(baseline.is_none().then_some(None));
-        let pair = |oracle| {
-            Pairing::new(baseline.cloned(), oracle, catalogue, &self.settings).map(Lane::new)
-        };
-        let mut lanes: Vec<Lane<A>> = opponents.map(pair).collect::<Result<_, _>>()?;
+        let pair = |oracle| Pairing::new(baseline.cloned(), oracle, catalogue, &self.settings);
+        let pairings: Vec<_> = opponents.map(pair).collect::<Result<_, _>>()?;
+        let new_lanes = || Vec::from_iter(pairings.iter().cloned().map(Lane::<A>::new));
 
-        let mut rest = sources;
-        while !rest.is_empty() {
-            let count = batch_length(rest);
-            let batch;
-            (batch, rest) = rest.split_at(count);
-            let scenarios: Vec<_> = batch
-                .iter()
-                .map(|source| source.scenario())
-                .collect::<Result<_, _>>()?;
-            lanes
-                .iter_mut()
-                .try_for_each(|lane| lane.check(batch, &scenarios))?;
-            progress.inc(count as u64);
+        let check = |batch: &[&Source]| {
+            let mut lanes = new_lanes();
+            check_batch(batch, &mut lanes)?;
+            progress.inc(batch.len() as u64);
+            anyhow::Ok(Vec::from_iter(lanes.into_iter().map(Lane::into_results)))
+        };
+        // Batches differ widely in cost, so a job takes one at a time.
+        let batches = batches(sources).into_par_iter().with_max_len(1);
+        let mut lanes = new_lanes();
+        for results in batches.map(check).collect::<Result<Vec<_>, _>>()? {
+            (lanes.iter_mut().zip(results)).for_each(|(lane, results)| lane.absorb(results));
         }
         for mut lane in lanes {
             lane.check_known(catalogue, self.expected.as_ref())?;
@@ -147,12 +148,33 @@ impl Check {
     }
 }
 
-/// How many of the sources make the next batch: at least one.
-fn batch_length(sources: &[&Source]) -> usize {
-    let mut bytes = 0;
-    let full = sources.iter().position(|source| {
-        bytes += source.size;
-        bytes > BATCH_BYTES
-    });
-    full.unwrap_or(sources.len()).max(1)
+/// Cuts the sources into runs of at most [`BATCH_BYTES`], or of one source.
+fn batches<'a>(mut sources: &'a [&'a Source]) -> Vec<&'a [&'a Source]> {
+    let mut batches = Vec::new();
+    while !sources.is_empty() {
+        let mut bytes = 0;
+        let fitting = sources.iter().take_while(|source| {
+            bytes += source.size;
+            bytes <= BATCH_BYTES
+        });
+        batches.extend(sources.split_off(..fitting.count().max(1)));
+    }
+    batches
+}
+
+fn check_batch<A: Api>(mut batch: &[&Source], lanes: &mut [Lane<A>]) -> anyhow::Result<()> {
+    while !batch.is_empty() {
+        let (mut scenarios, mut statements) = (Vec::new(), 0);
+        while statements < HELD_STATEMENTS
+            && let Some(source) = batch.get(scenarios.len())
+        {
+            let scenario = source.scenario::<A>()?;
+            statements += scenario.statements().len();
+            scenarios.push(scenario);
+        }
+        let sources;
+        (sources, batch) = batch.split_at(scenarios.len());
+        (lanes.iter_mut()).try_for_each(|lane| lane.check(sources, &scenarios))?;
+    }
+    Ok(())
 }

@@ -124,6 +124,15 @@ impl Comparison {
             .count()
     }
 
+    /// Appends the findings that its outcomes index to `all`, which they index from then on.
+    pub(super) fn move_findings(&mut self, own: Vec<Finding>, all: &mut Vec<Finding>) {
+        let outcomes = self.scenarios.iter_mut();
+        for index in outcomes.filter_map(|outcome| outcome.finding.as_mut()) {
+            *index += all.len();
+        }
+        all.extend(own);
+    }
+
     /// What was held against what.
     pub fn title(&self) -> String {
         let relation = match self.opponent {

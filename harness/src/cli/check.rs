@@ -12,7 +12,7 @@ use lockstep::text::printable;
 use lockstep::{ApiName, Implementation, report, with_api};
 
 use super::Status;
-use super::options::Comparing;
+use super::options::{Comparing, Jobs};
 use super::terminal;
 
 /// Compare scenarios with live oracles, or else with recordings
@@ -40,6 +40,8 @@ pub struct Arguments {
     save_expect: Option<PathBuf>,
     #[command(flatten)]
     comparing: Comparing,
+    #[command(flatten)]
+    jobs: Jobs,
     /// Write a JUnit XML report, with a test case for each scenario and oracle
     #[arg(long, value_name = "FILE", value_parser = report_path)]
     junit: Option<PathBuf>,
@@ -59,6 +61,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<Status> {
+        self.jobs.start()?;
         let load = |paths: &[PathBuf]| {
             paths
                 .iter()

@@ -1,7 +1,6 @@
 //! `lockstep fuzz`.
 
 use std::fmt::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -15,7 +14,7 @@ use lockstep::text::printable;
 use lockstep::{Api, ApiName, with_api};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::options::{Sides, seconds};
+use super::options::{Jobs, Sides, seconds};
 use super::terminal;
 use super::{Status, TROUBLE};
 
@@ -47,9 +46,8 @@ pub struct Arguments {
     /// What the cases follow from [default: that of the last campaign in --out, or a random one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// How many cases to run at once [default: the number of cores]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: Option<u16>,
+    #[command(flatten)]
+    jobs: Jobs,
     /// The folder for findings [default: findings/API]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -82,10 +80,7 @@ impl Arguments {
                 .seconds
                 .or(self.cases.is_none().then_some(USUAL_DURATION)),
             shrink_budget: self.shrink_seconds,
-            jobs: match self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into())) {
-                Some(jobs) => jobs,
-                None => std::thread::available_parallelism()?,
-            },
+            jobs: self.jobs.count()?,
         };
         // The first signal ends the campaign in order, and a second one at once.
         let interrupted = Arc::new(AtomicBool::new(false));

@@ -8,6 +8,7 @@ use lockstep::api::Omissions;
 use lockstep::corpus::Kind;
 use lockstep::files::{self, MAX_BINARY_BYTES};
 use lockstep::report::count;
+use lockstep::scenario::MAX_BYTES;
 use lockstep::text::printable;
 use lockstep::{Api, ApiName, Scenario, with_api};
 use serde::Serialize;
@@ -137,7 +138,13 @@ impl Arguments {
         let path = self
             .out
             .join(format!("{stem}.{}", Kind::Scenario.extension()));
-        self.force.write(&path, scenario.to_string())?;
+        let text = scenario.to_string();
+        ensure!(
+            text.len() <= MAX_BYTES,
+            "too large: {stem} would be over a scenario's limit of {} MiB",
+            MAX_BYTES >> 20
+        );
+        self.force.write(&path, text)?;
         imported.stems.insert(stem);
         imported.scenarios.push(path.to_string_lossy().into_owned());
         imported.statements += scenario.statements().len();

@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -58,6 +59,29 @@ impl Sides {
         let catalogue = settings.catalogue(&Corpus::default())?;
         let pairing = Pairing::new(baseline, oracle.map(Into::into), &catalogue, &settings)?;
         Ok((pairing, catalogue))
+    }
+}
+
+/// How much to do at once.
+#[derive(Args)]
+pub struct Jobs {
+    /// How many scenarios to run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    pub fn count(&self) -> anyhow::Result<NonZeroUsize> {
+        match self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into())) {
+            Some(jobs) => Ok(jobs),
+            None => Ok(std::thread::available_parallelism()?),
+        }
+    }
+
+    /// Gives each job a thread for parallel iterators.
+    pub fn start(&self) -> anyhow::Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.count()?.get());
+        Ok(pool.build_global()?)
     }
 }
 

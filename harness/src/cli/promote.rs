@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use lockstep::campaign::FINDING_SCENARIO;
 use lockstep::corpus::{Kind, Source};
 use lockstep::finding::Finding;
-use lockstep::known::{self, Notes, Pattern, Rule};
+use lockstep::known::{self, Known, Notes, Pattern, Rule};
 use lockstep::report::share;
 use lockstep::rig::{Care, Test};
 use lockstep::shrink::{Goal, shrink};
@@ -25,7 +25,8 @@ const SHRINK_BUDGET: Duration = Duration::from_secs(20);
 /// Keep a finding: as a scenario in a corpus, or as a known divergence
 ///
 /// A known divergence gets its symptom from the oracle, and a filter that is worked out by
-/// experiment. Commands filter it out when they are given its folder with --known.
+/// experiment. Commands filter it out when they are given its folder with --known. With
+/// --force it replaces an earlier one of its name, whose filter it then ignores.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lockstep promote findings/dwarf/add_arange
@@ -81,23 +82,26 @@ impl Arguments {
 
     fn promote<A: Api>(&self, source: &Source) -> anyhow::Result<PathBuf> {
         let (scenario, name) = (source.scenario::<A>()?, self.name(source)?);
-        let (folder, kind, text) = match self.form {
+        let path = |folder, kind: Kind| {
+            let file = format!("{name}.{}", kind.extension());
+            self.out.join(A::NAME).join(folder).join(file)
+        };
+        let (path, text) = match self.form {
             Form::Scenario => {
                 ensure!(self.drop.is_empty(), "--drop needs --as known");
                 let reason = self.reason.iter().flat_map(|reason| reason.lines());
                 let comment: String = reason
                     .map(|line| format!("# {}\n", printable(line)))
                     .collect();
-                (
-                    "",
-                    Kind::Scenario,
-                    comment + source.text()?.trim_start_matches('\u{feff}'),
-                )
+                let text = comment + source.text()?.trim_start_matches('\u{feff}');
+                (path("", Kind::Scenario), text)
             }
-            Form::Known => ("known", Kind::Known, self.describe(&name, &scenario)?),
+            Form::Known => {
+                let path = path("known", Kind::Known);
+                let text = self.describe(&name, &path, &scenario)?;
+                (path, text)
+            }
         };
-        let file = format!("{name}.{}", kind.extension());
-        let path = self.out.join(A::NAME).join(folder).join(file);
         self.force.write(&path, text)?;
         Ok(path)
     }
@@ -118,13 +122,23 @@ impl Arguments {
         Ok(name)
     }
 
-    /// The text of a known divergence.
-    fn describe<A: Api>(&self, name: &str, scenario: &Scenario<A>) -> anyhow::Result<String> {
-        let (pairing, catalogue) = self.sides.pair::<A>()?;
-        ensure!(
-            catalogue.get(name).is_none(),
-            "there is a known divergence named {name}; give another --name"
-        );
+    /// The text of the known divergence that goes in `path`.
+    fn describe<A: Api>(
+        &self,
+        name: &str,
+        path: &Path,
+        scenario: &Scenario<A>,
+    ) -> anyhow::Result<String> {
+        let (mut pairing, catalogue) = self.sides.pair::<A>()?;
+        if let Some(Known { source, .. }) = catalogue.get(name) {
+            let is_replaced = !source.is_built_in()
+                && path.canonicalize().ok() == Some(source.path.canonicalize()?);
+            ensure!(
+                is_replaced,
+                "there is a known divergence named {name}; give another --name"
+            );
+            pairing.filters = pairing.filters.without(name);
+        }
         let (mut rig, progress) = (
             pairing.rig(),
             terminal::progress("{spinner} experimenting for {elapsed}"),

@@ -1,19 +1,22 @@
 //! `lockstep record`.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, ensure};
-use lockstep::corpus::{Corpus, Kind};
+use lockstep::corpus::{Corpus, Kind, Source};
 use lockstep::files::{self, MAX_BINARY_BYTES};
 use lockstep::pairing::Pairing;
-use lockstep::recording::Recording;
+use lockstep::recording::{Entry, Recording};
 use lockstep::report::count;
+use lockstep::scenario::MAX_BYTES;
 use lockstep::text::printable;
 use lockstep::worker::{Pace, Worker};
 use lockstep::{Api, Implementation, with_api};
+use rayon::prelude::*;
 
 use super::Status;
-use super::options::{Comparing, Force};
+use super::options::{Comparing, Force, Jobs};
 use super::terminal;
 
 /// Record what an oracle gives, so that `check` can run where the library is absent
@@ -33,11 +36,14 @@ pub struct Arguments {
     #[command(flatten)]
     comparing: Comparing,
     #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
     force: Force,
 }
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<Status> {
+        self.jobs.start()?;
         let library = Implementation::load(&self.oracle)?;
         with_api!(library.api, A => self.record::<A>(&library))
     }
@@ -75,24 +81,30 @@ impl Arguments {
         } else {
             Vec::new()
         };
-        let mut recording = Recording::new(&name, sha256, library.dialect.clone(), known);
-        let (mut worker, progress) = (
-            Worker::new(library),
+        let mut text = Recording::new(&name, sha256, library.dialect.clone(), known).print::<A>();
+        let (size, progress) = (
+            AtomicUsize::new(text.len()),
             terminal::progress("{wide_bar} {pos}/{len} scenarios"),
         );
         progress.set_length(sources.len() as u64);
-        for source in progress.wrap_iter(sources.iter()) {
+        let record = |source: &&Source| {
             let scenario = pairing.filters.clone().apply(&source.scenario::<A>()?);
-            worker.retire();
-            recording.insert(
-                &source.stem(),
-                &scenario,
-                worker.run(&scenario, settings.timeout, Pace::Statement)?,
+            let run = Worker::new(library).run(&scenario, settings.timeout, Pace::Statement)?;
+            let entry = Entry::new(&source.stem(), &scenario, run).print::<A>();
+            ensure!(
+                size.fetch_add(entry.len(), Ordering::Relaxed) + entry.len() <= MAX_BYTES,
+                "too large: a recording has at most {} MiB; record and check a part at a time",
+                MAX_BYTES >> 20
             );
-        }
+            progress.inc(1);
+            Ok(entry)
+        };
+        let entries = sources.par_iter().with_max_len(1).map(record);
+        text.extend(entries.collect::<anyhow::Result<Vec<_>>>()?);
+        drop(progress);
 
         let path = self.path(name.split('.').next().unwrap_or_default());
-        self.force.write(&path, recording.print::<A>())?;
+        self.force.write(&path, text)?;
         let message = format!(
             "recorded {} from {} in {}\n",
             count(sources.len(), "scenario"),

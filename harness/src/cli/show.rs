@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use lockstep::api::Verdict;
 use lockstep::corpus::Source;
+use lockstep::failure::Failure;
 use lockstep::finding::Finding;
-use lockstep::rig::{self, Care, Tally, Test};
+use lockstep::listing::Listing;
+use lockstep::pairing::Pairing;
+use lockstep::rig::{self, Care, Test};
 use lockstep::text::printable;
-use lockstep::{Api, with_api};
+use lockstep::{Api, Scenario, with_api};
 
 use super::options::Sides;
 use super::{Status, terminal};
@@ -35,65 +39,88 @@ impl Arguments {
 
     fn show<A: Api>(&self, source: &Source) -> anyhow::Result<Status> {
         let (scenario, (pairing, _)) = (source.scenario::<A>()?, self.sides.pair::<A>()?);
-        let (mut rig, mut filters) = (pairing.rig::<A>(), pairing.filters.clone());
-        let (listing, failure, mut remarks);
-        if let Some(oracle) = &pairing.oracle {
-            failure = rig.try_both_sides(&scenario, &mut filters, Care::Confirm)?;
-            let scenario = pairing.filters.clone().apply(&scenario);
-            let units = A::units(&scenario) as u64;
-            if failure.is_none() {
-                Tally {
-                    units,
-                    ..Tally::default()
-                }
-                .ensure_compared()?;
-            }
-            listing = match failure {
-                Some(_) => String::new(),
-                None => A::decode(&scenario, &rig.expected(&scenario)?).to_string(),
-            };
-            let caught = filters.catches().filter(|&(_, catches)| catches > 0);
-            remarks = caught
-                .map(|(name, catches)| format!("filtered: {name} ({catches})"))
-                .collect::<Vec<_>>();
-            remarks.extend(
-                failure
-                    .is_none()
-                    .then(|| format!("{} agrees with {}", oracle.name(), pairing.expected_name())),
-            );
-        } else {
-            let transcript = rig.expected(&scenario)?;
-            listing = A::decode(&scenario, &transcript).to_string();
-            (failure, remarks) = match rig::judge(&scenario, &transcript) {
-                Verdict::Right => (None, vec![format!("verdict: right, says {}", A::JUDGE)]),
-                Verdict::NotJudged(reason) => (None, vec![format!("not judged: {reason}")]),
-                Verdict::Wrong { .. } => (
-                    rig.examine(&scenario, &Test::Judge, Care::Confirm)?,
-                    Vec::new(),
-                ),
-            };
-        }
-
+        let Shown {
+            listing,
+            failure,
+            mut remarks,
+        } = match &pairing.oracle {
+            Some(oracle) => compared(&scenario, &pairing, oracle.name())?,
+            None => judged(&scenario, &pairing)?,
+        };
         let finding = failure.map(|failure| Finding::new(&failure, &source.name(), &pairing));
         if self.json {
-            terminal::print_json(
-                &serde_json::json!({ "listing": listing, "remarks": remarks, "findings": finding.as_slice() }),
-            )?;
+            terminal::print_json(&serde_json::json!({
+                "listing": listing.to_string(),
+                "remarks": remarks,
+                "findings": finding.as_slice(),
+            }))?;
         } else {
-            terminal::print(printable(&listing))?;
+            terminal::print_plain(listing)?;
             if let Some(finding) = &finding {
                 terminal::print(finding)?;
-                remarks.extend(
-                    finding
-                        .symptom
-                        .iter()
-                        .map(|symptom| format!("@symptom {symptom}")),
-                );
+                let symptom = finding.symptom.iter();
+                remarks.extend(symptom.map(|symptom| format!("@symptom {symptom}")));
             }
-            remarks
-                .iter()
-                .try_for_each(|remark| terminal::print(printable(remark) + "\n"))?;
+            for remark in remarks {
+                terminal::print(printable(&remark) + "\n")?;
+            }
         }
         Ok(finding.map_or(Status::Success, |_| Status::Finding))
     }
+}
+
+struct Shown<A: Api> {
+    listing: Listing,
+    failure: Option<Failure<A>>,
+    remarks: Vec<String>,
+}
+
+/// How the oracle differs, or else what both sides give.
+fn compared<A: Api>(
+    scenario: &Scenario<A>,
+    pairing: &Pairing,
+    oracle: &str,
+) -> anyhow::Result<Shown<A>> {
+    let (mut rig, mut filters) = (pairing.rig(), pairing.filters.clone());
+    let failure = rig.try_both_sides(scenario, &mut filters, Care::Confirm)?;
+    let caught = filters.catches().filter(|&(_, catches)| catches > 0);
+    let mut remarks: Vec<_> = caught
+        .map(|(name, catches)| format!("filtered: {name} ({catches})"))
+        .collect();
+    let mut listing = Listing::default();
+    if failure.is_none() {
+        let scenario = filters.apply(scenario);
+        ensure!(
+            A::units(&scenario) > 0,
+            "nothing was compared: it has no {}, or all are filtered out",
+            A::UNITS
+        );
+        listing = A::decode(&scenario, &rig.expected(&scenario)?);
+        remarks.push(format!("{oracle} agrees with {}", pairing.expected_name()));
+    }
+    Ok(Shown {
+        listing,
+        failure,
+        remarks,
+    })
+}
+
+/// What the reference gives, and the judge's verdict on that.
+fn judged<A: Api>(scenario: &Scenario<A>, pairing: &Pairing) -> anyhow::Result<Shown<A>> {
+    let mut rig = pairing.rig();
+    let transcript = rig.expected(scenario)?;
+    let (failure, remarks) = match rig::judge(scenario, &transcript) {
+        Verdict::Right => (None, vec![format!("verdict: right, says {}", A::JUDGE)]),
+        Verdict::NotJudged(reason) => (None, vec![format!("not judged: {reason}")]),
+        Verdict::Wrong { .. } => (
+            rig.examine(scenario, &Test::Judge, Care::Confirm)?,
+            Vec::new(),
+        ),
+    };
+    let listing = A::decode(scenario, &transcript);
+    Ok(Shown {
+        listing,
+        failure,
+        remarks,
+    })
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use foldhash::fast::RandomState;
+
 use super::Uwx;
 use super::causes::Causes;
 use super::client::Client;
@@ -24,7 +26,7 @@ pub fn listing(scenario: &Scenario<Uwx>, transcript: &Transcript<Uwx>) -> Listin
         }],
         stops: 0,
         frame: 0,
-        known: HashMap::new(),
+        known: HashMap::default(),
         described: None,
         causes: Causes::default(),
     };
@@ -32,7 +34,8 @@ pub fn listing(scenario: &Scenario<Uwx>, transcript: &Transcript<Uwx>) -> Listin
     for (index, statement) in statements.iter().enumerate() {
         if let Some(context) = decoder.client.apply(index, statement) {
             (decoder.stops, decoder.frame) = (decoder.stops + 1, 0);
-            (decoder.known, decoder.causes, decoder.described) = Default::default();
+            (decoder.causes, decoder.described) = Default::default();
+            decoder.known.clear();
             decoder.begin_frame();
             decoder.push(index, format!("stop at {:#x}", context.ip), String::new());
         }
@@ -108,7 +111,7 @@ struct Decoder<'a> {
     stops: usize,
     frame: usize,
     /// The latest reading of each register since the stop.
-    known: HashMap<Reg, Reading>,
+    known: HashMap<Reg, Reading, RandomState>,
     /// The records of the current frame, once it has been looked up.
     described: Option<Causes>,
     /// The records of the frame that the last step left.

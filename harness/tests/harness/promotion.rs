@@ -15,6 +15,9 @@ fn promoted(api: ApiName, fault: &str, cause: &str) -> String {
     let promote =
         format!("promote found/{cause} --as known --oracle bad.so --out mine --name ours");
     sandbox.lockstep(&promote).exits(0);
+    // The filter of the file that is replaced must not hide the fault.
+    let refresh = format!("{promote} --known mine --reason Afresh.");
+    sandbox.lockstep(&(refresh + " --force")).exits(0);
     fuzz("--oracle bad.so --known mine --out again")
         .exits(0)
         .prints("1 known divergence dropped");
@@ -30,7 +33,9 @@ fn promoted(api: ApiName, fault: &str, cause: &str) -> String {
         .exits(0);
     sandbox.lockstep("check kept --oracle bad.so").exits(1);
     sandbox.lockstep("check kept --oracle good.so").exits(0);
-    sandbox.read(&format!("mine/{api}/known/ours.known"))
+    let known = sandbox.read(&format!("mine/{api}/known/ours.known"));
+    assert!(known.contains("@reason Afresh."), "{known}");
+    known
 }
 
 #[test]
