@@ -2,6 +2,22 @@
 //!
 //! Everything here is written once, over the [`Api`] trait. Each API is a folder that implements
 //! it.
+//!
+//! ```
+//! use lockstep::api::Verdict;
+//! use lockstep::dwarf::Dwarf;
+//! use lockstep::{Api, Scenario, Transcript};
+//!
+//! let scenario: Scenario<Dwarf> = "lockstep dwarf 1
+//!     dbg = producer_init
+//!     unit = new_die dbg compile_unit
+//!     add_die_to_debug dbg unit
+//!     transform_to_disk_form dbg"
+//!     .parse()?;
+//! let transcript = Transcript::of_reference(&scenario);
+//! assert_eq!(Dwarf::judge(&scenario, &transcript), Verdict::Right);
+//! # Ok::<(), lockstep::text::SyntaxError>(())
+//! ```
 
 pub mod abi;
 pub mod api;

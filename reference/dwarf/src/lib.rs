@@ -31,7 +31,7 @@
 #![allow(non_upper_case_globals)]
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/producer.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct ManualPage;
 
 mod address;
