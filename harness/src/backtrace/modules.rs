@@ -168,5 +168,5 @@ fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
     let start = object::ReadCache::new(std::fs::File::open(path)?);
     let is_core = core_file::header(&start)?.e_type(LE) == elf::ET_CORE;
     ensure!(!is_core, "it is a core file");
-    files::read(path, MAX_BINARY_BYTES)
+    files::read_elf(path)
 }

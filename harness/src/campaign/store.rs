@@ -30,6 +30,8 @@ use crate::{Api, ApiName, Scenario, c_source, report};
 const VERSION: u32 = 1;
 const STATE: &str = "campaign.json";
 const PLOT: &str = "progress.svg";
+const PENDING: &str = "pending";
+const POOL: &str = "pool";
 const VARIANT: &str = "also-";
 const ENTRY: &str = "finding.json";
 /// The scenario's file in a finding's folder.
@@ -56,6 +58,36 @@ struct State {
     /// For each seed, the first case that has not been run.
     next_case: BTreeMap<u64, u64>,
     progress: Vec<Sample>,
+}
+
+impl State {
+    /// Makes a folder a campaign's, unless that would put other files at risk.
+    fn begin(folder: &Path, api: ApiName) -> anyhow::Result<Self> {
+        for path in [PLOT, PENDING, POOL].map(|name| folder.join(name)) {
+            let shown = path.display();
+            ensure!(
+                !path.exists(),
+                "{shown} is not from a campaign; give a different --out"
+            );
+        }
+        let state = Self {
+            version: VERSION,
+            api,
+            last_seed: None,
+            next_case: BTreeMap::new(),
+            progress: Vec::new(),
+        };
+        state.save(folder)?;
+        Ok(state)
+    }
+
+    fn save(&self, folder: &Path) -> anyhow::Result<()> {
+        files::write(
+            &folder.join(STATE),
+            serde_json::to_vec(self)?,
+            Existing::Replace,
+        )
+    }
 }
 
 /// A folder of scenarios that are named by their digests.
@@ -99,13 +131,7 @@ impl Store {
         }
         let state = match folder.join(STATE) {
             path if path.exists() => read_json(&path)?,
-            _ => State {
-                version: VERSION,
-                api,
-                last_seed: None,
-                next_case: BTreeMap::new(),
-                progress: Vec::new(),
-            },
+            _ => State::begin(folder, api)?,
         };
         ensure!(
             state.api == api,
@@ -156,17 +182,13 @@ impl Store {
         files::write(&self.folder.join(PLOT), plot, Existing::Replace)?;
         self.state.last_seed = Some(summary.seed);
         self.state.next_case.insert(summary.seed, next_case);
-        files::write(
-            &self.folder.join(STATE),
-            serde_json::to_vec(&self.state)?,
-            Existing::Replace,
-        )
+        self.state.save(&self.folder)
     }
 
     fn shelf(&self, shelf: Shelf) -> PathBuf {
         self.folder.join(match shelf {
-            Shelf::Pending => "pending",
-            Shelf::Pool => "pool",
+            Shelf::Pending => PENDING,
+            Shelf::Pool => POOL,
         })
     }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use lockstep::check::{Check, Report};
-use lockstep::corpus::{Corpus, Kind};
+use lockstep::check::Check;
+use lockstep::corpus::Corpus;
 use lockstep::files::{self, Existing};
 use lockstep::known::Expectations;
 use lockstep::pairing::Settings;
@@ -12,7 +12,7 @@ use lockstep::text::printable;
 use lockstep::{ApiName, Implementation, report, with_api};
 
 use super::Status;
-use super::options::{Comparing, Jobs};
+use super::options::{Comparing, Force, Jobs};
 use super::terminal;
 
 /// Compare scenarios with live oracles, or else with recordings
@@ -43,14 +43,16 @@ pub struct Arguments {
     #[command(flatten)]
     jobs: Jobs,
     /// Write a JUnit XML report, with a test case for each scenario and oracle
-    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     /// Write a summary for the page of a CI job
-    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
     /// Write a self-contained page: each function against each oracle, and the findings
-    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
     /// Show every finding's diff, and what each known divergence dropped
     #[arg(long, short)]
     verbose: bool,
@@ -101,19 +103,22 @@ impl Arguments {
                 printable(&path.to_string_lossy())
             ));
         }
-        let renderers: [fn(&Report) -> String; 3] = [report::junit, report::markdown, report::html];
-        for (path, render) in [&self.junit, &self.markdown, &self.html]
-            .into_iter()
-            .zip(renderers)
-        {
-            path.iter()
-                .try_for_each(|path| files::write(path, render(&report), Existing::Replace))?;
+        for (path, format) in [
+            (&self.junit, report::JUNIT),
+            (&self.markdown, report::MARKDOWN),
+            (&self.html, report::HTML),
+        ] {
+            if let Some(path) = path {
+                let existing = self.force.or(Existing::ReplaceIfMarked(format.mark));
+                files::write(path, (format.render)(&report), existing)?;
+            }
         }
         if report.findings.is_empty() {
             report.ensure_complete()?;
         }
         if let Some(path) = &self.save_expect {
-            files::write(path, Expectations::list(&report.reasons), Existing::Replace)?;
+            self.force
+                .write(path, Expectations::list(&report.reasons))?;
         }
         Ok(match report.findings.is_empty() {
             true => Status::Success,
@@ -128,16 +133,5 @@ impl Arguments {
         }
         Expectations::parse(&files::read_text(path)?, &names)
             .map_err(|error| anyhow!("{}:{error}", path.display()))
-    }
-}
-
-/// A report replaces its file, so a forgotten value must not make a scenario that file.
-fn report_path(path: &str) -> Result<PathBuf, String> {
-    match Kind::of(path.as_ref()) {
-        Some(kind) => Err(format!(
-            "a report does not go in a .{} file",
-            kind.extension()
-        )),
-        None => Ok(path.into()),
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 use lockstep::api::Omissions;
 use lockstep::corpus::Kind;
-use lockstep::files::{self, MAX_BINARY_BYTES};
+use lockstep::files;
 use lockstep::report::count;
 use lockstep::scenario::MAX_BYTES;
 use lockstep::text::printable;
@@ -45,16 +45,9 @@ struct Imported {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<Status> {
-        let (bytes, mut imported) = (
-            files::read(&self.file, MAX_BINARY_BYTES)?,
-            Imported::default(),
-        );
+        let (bytes, mut imported) = (files::read_elf(&self.file)?, Imported::default());
         let progress = terminal::progress("{spinner} {pos} scenarios");
         let mut import = || {
-            ensure!(
-                bytes.starts_with(&object::elf::ELFMAG),
-                "it is not an ELF file"
-            );
             let mut unreadable = None;
             for api in ApiName::all() {
                 let before = progress.position();

@@ -15,9 +15,12 @@ mod shrink;
 mod terminal;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 use lockstep::text::printable;
+use signal_hook::consts::SIGABRT;
+use signal_hook::flag::register_conditional_shutdown;
 
 /// A differential tester for elftoolchain's DWARF producer and HP's IA-64 unwinder.
 ///
@@ -60,6 +63,8 @@ enum Status {
 const TROUBLE: u8 = 2;
 
 pub fn main() -> ExitCode {
+    // Rust reports a failed allocation and aborts. That too is a job not done, and no finding.
+    _ = register_conditional_shutdown(SIGABRT, TROUBLE.into(), Arc::new(true.into()));
     let outcome = match Arguments::parse().command {
         Command::Check(arguments) => arguments.run(),
         Command::Fuzz(arguments) => arguments.run(),

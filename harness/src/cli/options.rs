@@ -95,15 +95,12 @@ pub struct Force {
 
 impl Force {
     pub fn write(&self, path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
-        files::write(
-            path,
-            contents,
-            if self.force {
-                Existing::Replace
-            } else {
-                Existing::Keep
-            },
-        )
+        files::write(path, contents, self.or(Existing::Keep))
+    }
+
+    /// What to do about a file that is in the way, given what is done without `--force`.
+    pub fn or(&self, usual: Existing) -> Existing {
+        if self.force { Existing::Replace } else { usual }
     }
 }
 
@@ -121,10 +118,12 @@ impl Output {
     /// Fails now, before long work, if the file is in the way.
     pub fn ensure_free(&self) -> anyhow::Result<()> {
         match &self.out {
-            Some(path) if path.is_file() && !self.force.force => anyhow::bail!(
-                "cannot write {}: it exists; give --force to replace it",
-                path.display()
-            ),
+            Some(path) if !self.force.force && path.is_file() && path.metadata()?.len() > 0 => {
+                anyhow::bail!(
+                    "cannot write {}: it exists; give --force to replace it",
+                    path.display()
+                )
+            }
             _ => Ok(()),
         }
     }

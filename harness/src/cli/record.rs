@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, ensure};
 use lockstep::corpus::{Corpus, Kind, Source};
-use lockstep::files::{self, MAX_BINARY_BYTES};
+use lockstep::files;
 use lockstep::pairing::Pairing;
 use lockstep::recording::{Entry, Recording};
 use lockstep::report::count;
@@ -75,7 +75,7 @@ impl Arguments {
             .file_name()
             .context("the library has no name")?
             .to_string_lossy();
-        let sha256 = files::sha256(files::read(&self.oracle, MAX_BINARY_BYTES)?);
+        let sha256 = files::sha256(files::read_elf(&self.oracle)?);
         let known = if settings.filtering {
             pairing.shown.clone()
         } else {

@@ -1,7 +1,7 @@
 //! Results as people and CI systems read them.
 //!
 //! What comes from a scenario, a file's name or an oracle has lost its control characters by the
-//! time it is in a [`Report`](crate::check::Report). Each format here escapes its own markup.
+//! time it is in a [`Report`]. Each format here escapes its own markup.
 
 mod html;
 mod junit;
@@ -17,7 +17,32 @@ pub use plot::progress;
 pub use text::text;
 pub use words::{count, describe_filtering, share};
 
+use crate::check::Report;
 use crate::finding::Finding;
+
+/// A kind of file that `check` writes.
+pub struct Format {
+    /// Makes its text.
+    pub render: fn(&Report) -> String,
+    /// What every such text has near its start, and a user's file is unlikely to.
+    pub mark: &'static str,
+}
+
+/// JUnit's XML.
+pub const JUNIT: Format = Format {
+    render: junit,
+    mark: "<testsuites name=\"lockstep\"",
+};
+/// A summary for a CI job's page.
+pub const MARKDOWN: Format = Format {
+    render: markdown,
+    mark: "## lockstep check ",
+};
+/// A web page.
+pub const HTML: Format = Format {
+    render: html,
+    mark: "<title>lockstep check ",
+};
 
 /// How many lines of a finding's diff are shown where there may be many findings.
 pub const DIFF_LINES: usize = 24;

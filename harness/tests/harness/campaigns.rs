@@ -196,6 +196,7 @@ fn a_fault_that_needs_a_history_fails_the_gate_and_becomes_one_scenario() {
 #[test]
 fn a_pending_case_outlives_a_campaign_that_cannot_fail_on_it() {
     let sandbox = Sandbox::new();
+    sandbox.lockstep("fuzz dwarf --cases 1 --out out").exits(0);
     sandbox.write("out/pending/waiting.scenario", UNIT);
     sandbox
         .lockstep("fuzz dwarf --cases 1 --seed 1 --out out")

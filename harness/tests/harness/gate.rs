@@ -202,11 +202,8 @@ fn a_check_that_cannot_do_its_job_replaces_no_file_of_the_user() {
     sandbox.write("unit.scenario", UNIT);
     sandbox.write("expected", "kept");
     sandbox
-        .lockstep("check unit.scenario --oracle uwx.so --save-expect expected")
+        .lockstep("check unit.scenario --oracle uwx.so --save-expect expected --force")
         .refuses("nothing was compared");
-    sandbox
-        .lockstep("check --junit unit.scenario")
-        .refuses("a report does not go in a .scenario file");
     sandbox
         .lockstep("check --known unit.scenario")
         .refuses("ends in .known");

@@ -36,6 +36,7 @@ fn fails_on_a_scenario_of_the_maintainer_and_leaves_reports() {
     let old = sandbox.path("out/built-in.xml");
     assert!(!old.exists(), "an old report would mislead");
     gate(&sandbox, lockstep, "dwarf").refuses("usage:");
+    gate(&sandbox, lockstep, "-n 0 elf bad.so").refuses("usage:");
 }
 
 #[test]

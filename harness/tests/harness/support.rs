@@ -186,6 +186,14 @@ impl Sandbox {
         Ended::of(&mut self.command(env!("CARGO_BIN_EXE_lockstep"), arguments))
     }
 
+    /// Runs the command through another, such as one that sets limits.
+    pub fn lockstep_under(&self, wrapper: &str, arguments: &str) -> Ended {
+        let (program, options) = wrapper.split_once(' ').unwrap();
+        let mut command = self.command(program, options);
+        command.arg(env!("CARGO_BIN_EXE_lockstep"));
+        Ended::of(command.args(arguments.split_whitespace()))
+    }
+
     /// Builds a library that is our reference but for the functions in `source`, which reach the
     /// ones that they replace as `REAL(name)`.
     pub fn plant(&self, name: &str, api: ApiName, source: &str) {

@@ -1,6 +1,6 @@
 //! `lockstep backtrace`, on cores that the tests make and on those of simulated runs.
 
-mod process;
+pub mod process;
 mod samples;
 
 use lockstep::ApiName;
