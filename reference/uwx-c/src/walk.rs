@@ -3,7 +3,7 @@
 use crate::constants::*;
 use crate::convert::{Status, disposition, register, store};
 use crate::env::{Env, Unwinder, change, enter};
-use lockstep_uwx::{Context, Step};
+use lockstep_uwx::{Context, Register, Step};
 use std::ffi::c_int;
 
 /// Starts a walk.
@@ -95,15 +95,36 @@ pub unsafe extern "C" fn uwx_get_reg(env: *mut Env, regid: c_int, valp: *mut u64
     unsafe {
         enter(env, |unwinder| {
             let register = register(regid)?;
-            if register.is_float() {
-                std::hint::cold_path();
-                store(valp.cast(), unwinder.float_register(register)?);
-            } else {
-                store(valp, unwinder.register(register)?);
+            match unwinder.known_register(register) {
+                Some(value) => store(valp, value),
+                None => read_register(unwinder, register, valp)?,
             }
             Ok(())
         })
     }
+}
+
+/// The rest of [`uwx_get_reg`], kept apart so that reading IP takes no stack frame to speak of.
+///
+/// # Safety
+///
+/// The output is [valid](crate#safety).
+#[cold]
+#[inline(never)]
+unsafe fn read_register(
+    unwinder: &mut Unwinder,
+    register: Register,
+    valp: *mut u64,
+) -> Result<(), Status> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if register.is_float() {
+            store(valp.cast(), unwinder.float_register(register)?);
+        } else {
+            store(valp, unwinder.register(register)?);
+        }
+    }
+    Ok(())
 }
 
 /// Reads the NaT bit of a general register of the current frame.

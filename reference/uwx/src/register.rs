@@ -237,6 +237,11 @@ impl Tracked {
         }
     }
 
+    #[inline]
+    pub fn is_float(self) -> bool {
+        self.0 >= Self::F2.0
+    }
+
     /// For r4-r7, the bit of [`Register::PRIUNAT`] that is the register's NaT bit.
     #[inline]
     pub fn nat_mask(self) -> Option<u64> {

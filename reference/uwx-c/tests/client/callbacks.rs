@@ -135,6 +135,15 @@ fn each_bad_answer_has_its_status_and_the_last_of_a_key_wins() {
 }
 
 #[test]
+fn the_keys_of_a_table_may_come_in_any_order() {
+    let client = Client::at("00 b0 a1 21", 0);
+    let mut pairs = [TABLE.as_chunks().0, &[[UWX_KEY_GP, 77]]].concat();
+    pairs.reverse();
+    client.answer(UWX_LKUP_UTABLE, pairs.as_flattened());
+    assert_eq!(client.callers_ip(), Ok(stacked(33).mark()));
+}
+
+#[test]
 fn the_keys_before_a_bad_one_still_count() {
     let (gp, context) = (UWX_KEY_GP, UWX_KEY_CONTEXT);
     for (result, pairs, expected_gp, code) in [

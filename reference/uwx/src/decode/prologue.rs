@@ -151,7 +151,7 @@ impl<'a> Prologue<'a> {
     fn lay_out_spill_area(&mut self) {
         let mut offset = self.spill_base;
         for register in self.spilled.rev() {
-            offset = offset.wrapping_add(if Set::FRS.contains(register) { 16 } else { 8 });
+            offset = offset.wrapping_add(if register.is_float() { 16 } else { 8 });
             self.places.put(register, Some(Place::PspRelative(offset)));
         }
     }

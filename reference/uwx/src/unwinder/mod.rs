@@ -125,15 +125,24 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
     /// frame whose unwind information was needed.
     #[inline(always)]
     pub fn register(&mut self, register: Register) -> Result<u64, Error> {
-        match Tracked::of(register).and_then(|tracked| self.frame.held_value(tracked)) {
-            _ if register.is_float() => Err(Error::BadRegister(register)),
+        match self.known_register(register) {
             Some(value) => Ok(value),
             None => self.register_not_held(register),
         }
     }
 
+    /// Like [`register`](Self::register), but only for a value that takes no call to the target.
+    #[inline(always)]
+    pub fn known_register(&self, register: Register) -> Option<u64> {
+        let tracked = Tracked::of(register).filter(|tracked| !tracked.is_float())?;
+        self.frame.held_value(tracked)
+    }
+
     #[inline(never)]
     fn register_not_held(&mut self, register: Register) -> Result<u64, Error> {
+        if register.is_float() {
+            return Err(Error::BadRegister(register));
+        }
         self.prepare(register)?;
         self.frame.word(&mut self.target, register)
     }

@@ -117,7 +117,7 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
         let (frame, target, pending) = (&mut self.frame, &mut self.target, &mut self.pending);
         let (mut nat_mask, mut nats) = (0, 0);
         for (register, &place) in registers.zip(places) {
-            if Set::FRS.contains(register) {
+            if register.is_float() {
                 cold_path();
                 let ([word, second_word], location) = frame.fetch_float(target, place)?;
                 let first = Fetched { word, location };
