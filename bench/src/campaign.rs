@@ -32,17 +32,19 @@ pub fn compare(options: &Options) -> Result<()> {
             "campaign, one core",
             "a fork for each",
             "the original alone",
+            "and drawing its cases",
             "campaign, two jobs",
             "over a fork",
             "over the original",
+            "over that with drawing",
             "two jobs over one",
         ],
     );
     if let Some(path) = peer("LOCKSTEP_ELFTOOLCHAIN") {
-        Race::<Dwarf>::new(&path, 40_000)?.run(options.rounds)?;
+        Race::<Dwarf>::new(&path, 60_000)?.run(options.rounds)?;
     }
     if let Some(path) = peer("LOCKSTEP_LIBUWX") {
-        Race::<Uwx>::new(&path, 20_000)?.run(options.rounds)?;
+        Race::<Uwx>::new(&path, 12_000)?.run(options.rounds)?;
     }
     Ok(())
 }
@@ -70,21 +72,23 @@ impl<'a, A: Api> Race<'a, A> {
 
     fn run(&self, rounds: u32) -> Result<()> {
         // Forks are slow, so they get a part of the cases.
-        let contenders: [&dyn Fn() -> Result<f64>; 4] = [
-            &|| pin().and_then(|()| self.campaign(1)),
-            &|| pin().and_then(|()| self.original(self.cases / 4, in_fork)),
-            &|| pin().and_then(|()| self.original(self.cases, in_process)),
+        let pinned = |rate: &dyn Fn() -> Result<f64>| pin().and_then(|()| rate());
+        let contenders: [&dyn Fn() -> Result<f64>; 5] = [
+            &|| pinned(&|| self.campaign(1)),
+            &|| pinned(&|| Ok(self.original(self.cases / 10, in_fork)?.running)),
+            &|| pinned(&|| Ok(self.original(self.cases, in_process)?.running)),
+            &|| pinned(&|| Ok(self.original(self.cases, in_process)?.overall)),
             &|| self.campaign(2),
         ];
-        let mut best = [0.0_f64; 4];
+        let mut best = [0.0_f64; 5];
         for _ in 0..rounds {
             for (best, contender) in best.iter_mut().zip(contenders) {
                 *best = best.max(in_child(contender)?.context("the original crashed")?);
             }
         }
-        let [one, forked, alone, two] = best;
+        let [one, forked, alone, drawing, two] = best;
         let rates = best.map(|rate| format!("{rate:.0}"));
-        let ratios = [one / forked, one / alone, two / one].map(table::ratio);
+        let ratios = [one / forked, one / alone, one / drawing, two / one].map(table::ratio);
         table::row(A::NAME, rates.into_iter().chain(ratios));
         Ok(())
     }
@@ -107,12 +111,12 @@ impl<'a, A: Api> Race<'a, A> {
     }
 
     /// The rate at which the driver makes the original's transcripts, each by way of `isolate`.
-    /// Drawing and filtering the cases is not timed.
-    fn original(&self, cases: u64, isolate: Isolate) -> Result<f64> {
+    fn original(&self, cases: u64, isolate: Isolate) -> Result<Rates> {
         // SAFETY: this process is a copy that is there to run the library.
         let library = A::open(unsafe { libloading::Library::new(self.path) }?)?;
         let mut filters = self.pairing.filters.clone();
         let (mut spent, mut transcript) = (Duration::ZERO, Vec::new());
+        let outset = Instant::now();
         for case in 0..cases {
             let mut scenario: Scenario<A> = generate(SEED, case, self.pairing.focus())?;
             filters.steer(&mut scenario);
@@ -122,8 +126,18 @@ impl<'a, A: Api> Race<'a, A> {
             isolate(&run, &mut transcript)?;
             spent += start.elapsed();
         }
-        Ok(cases as f64 / spent.as_secs_f64())
+        let [running, overall] =
+            [spent, outset.elapsed()].map(|time| cases as f64 / time.as_secs_f64());
+        Ok(Rates { running, overall })
     }
+}
+
+/// Cases a second.
+struct Rates {
+    /// Of the time that the driver runs.
+    running: f64,
+    /// With the time to draw and filter them.
+    overall: f64,
 }
 
 /// Has a function fill a transcript.

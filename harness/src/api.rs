@@ -95,7 +95,7 @@ pub trait Api: Sized + 'static {
     fn judge(scenario: &Scenario<Self>, transcript: &Transcript<Self>) -> Verdict;
 
     /// What a shrunk failure is put down to, the most telling first. `culprit` is the statement
-    /// that its diff points to, which takes the blame if nothing else does.
+    /// that its diff points to, and takes the blame if nothing else does.
     fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame>;
 
     /// The start of a shrunk failure's scenario, which then reads the state that the rest follows from.

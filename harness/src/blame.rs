@@ -2,7 +2,6 @@
 
 use crate::Api;
 use crate::failure::Failure;
-use crate::text::Statement;
 
 /// One thing that a failure is put down to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,21 +22,15 @@ pub enum Trigger {
 }
 
 impl Blame {
-    /// Blames a statement, under its keyword.
-    pub fn statement(index: usize, statement: &impl Statement) -> Self {
-        let (cause, trigger) = (statement.keyword().into(), Trigger::Statement(index));
+    /// Blames the statement with this index, under its keyword.
+    pub fn statement<A: Api>(failure: &Failure<A>, index: usize) -> Self {
+        let (cause, trigger) = (failure.keyword(index).into(), Trigger::Statement(index));
         Self { cause, trigger }
     }
 
     /// All that a shrunk failure is put down to, the most telling first. There is at least one.
     pub fn of<A: Api>(failure: &Failure<A>) -> Vec<Self> {
-        let culprit = failure.with_hunks(|hunks| failure.culprit(hunks));
-        let mut all = A::blame(failure, culprit);
-        if all.is_empty() {
-            let (cause, trigger) = (failure.keyword(culprit).into(), Trigger::Statement(culprit));
-            all.push(Self { cause, trigger });
-        }
-        all
+        failure.with_hunks(|hunks| A::blame(failure, failure.culprit(hunks)))
     }
 }
 

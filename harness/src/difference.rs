@@ -23,6 +23,8 @@ pub enum Seen<A: Api> {
 pub struct Difference<A: Api> {
     /// The index of the statement.
     pub statement: usize,
+    /// How many events come before it.
+    pub same: usize,
     /// What the reference, or the baseline, shows there.
     pub expected: Seen<A>,
     /// What the oracle shows there.
@@ -50,6 +52,7 @@ impl<A: Api> Difference<A> {
             (Seen::Death(a), Seen::Death(b)) if a == b => None,
             _ => Some(Self {
                 statement,
+                same,
                 expected,
                 actual,
             }),

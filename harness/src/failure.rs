@@ -49,10 +49,12 @@ pub struct Symptom {
 }
 
 impl Symptom {
-    /// Whether a smaller scenario that fails as `other` shows the same fault, and no less plainly.
-    pub fn is_kept_by(self, other: Self) -> bool {
-        let keeps_meaning = self.change != Some(Change::Meaning) || other.change == self.change;
-        (self.place, self.kinds) == (other.place, other.kinds) && keeps_meaning
+    /// Whether a smaller scenario's failure shows the same fault, and no less plainly.
+    pub fn is_kept_by<A: Api>(self, failure: &Failure<A>) -> bool {
+        // Decoding is by far the slowest part, so it comes last.
+        let outward = failure.symptom_given(&[]);
+        (self.place, self.kinds) == (outward.place, outward.kinds)
+            && (self.change != Some(Change::Meaning) || failure.symptom().change == self.change)
     }
 }
 
@@ -86,31 +88,28 @@ impl<A: Api> Failure<A> {
 
     /// The end of a worker, if that is the first thing to go wrong.
     pub fn death(&self) -> Option<&Death> {
-        let mut deaths = self
-            .compared()
-            .into_iter()
-            .filter_map(|side| side.death.as_ref());
-        deaths.find(|death| death.statement == self.statement())
+        (self.deaths()).find(|death| death.statement == self.statement())
     }
 
     /// Whether either side hung.
     pub fn hangs(&self) -> bool {
-        let mut deaths = self
-            .compared()
-            .into_iter()
-            .filter_map(|side| side.death.as_ref());
-        deaths.any(|death| death.cause == Cause::Hang)
+        self.deaths().any(|death| death.cause == Cause::Hang)
     }
 
     /// How it shows.
     pub fn symptom(&self) -> Symptom {
+        self.with_hunks(|hunks| self.symptom_given(hunks))
+    }
+
+    /// How it shows, given the decoded differences.
+    pub fn symptom_given(&self, hunks: &[Hunk<'_>]) -> Symptom {
         let kinds = match (self.difference(), self.death()) {
             (Some(difference), _) => [difference.expected.kind(), difference.actual.kind()],
             (None, Some(death)) => [death.cause.as_str(); 2],
             (None, None) => ["wrong"; 2],
         };
         let place = self.keyword(self.statement());
-        let change = self.with_hunks(|hunks| Some(hunks.first()?.change));
+        let change = hunks.first().map(|hunk| hunk.change);
         Symptom {
             place,
             kinds,
@@ -120,9 +119,12 @@ impl<A: Api> Failure<A> {
 
     /// The events of each side, from the first that differs.
     pub fn events_from_difference(&self) -> [&[(usize, A::Event)]; 2] {
-        let [old, new] = self.compared().map(|side| &side.events[..]);
-        let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        [&old[same..], &new[same..]]
+        let same = self.difference().map(|difference| difference.same);
+        (self.compared()).map(|side| same.map_or(&[][..], |same| &side.events[same..]))
+    }
+
+    fn deaths(&self) -> impl Iterator<Item = &Death> {
+        (self.compared().into_iter()).filter_map(|side| side.death.as_ref())
     }
 
     /// The transcripts that were compared. A conviction has the reference's on both sides.
@@ -143,32 +145,15 @@ impl<A: Api> Failure<A> {
             return explain(&[]);
         }
         // All that a dead worker did not get to would show as missing.
-        let deaths = self
-            .compared()
-            .into_iter()
-            .filter_map(|side| side.death.as_ref());
-        let end = deaths
-            .map(|death| death.statement)
-            .min()
-            .unwrap_or(usize::MAX);
-        let sides = self.compared().map(|side| {
-            let events = side
-                .events
-                .iter()
-                .take_while(|(at, _)| *at < end)
-                .cloned()
-                .collect();
-            Transcript {
-                events,
-                death: None,
-            }
-        });
-        let [old, new] = sides.each_ref().map(|side| A::decode(&self.scenario, side));
+        let end = self.deaths().map(|death| death.statement).min();
+        let cut = end.map(|end| self.compared().map(|side| side.before(end)));
+        let sides = cut.as_ref().map_or(self.compared(), <[_; 2]>::each_ref);
+        let [old, new] = sides.map(|side| A::decode(&self.scenario, side));
         let hunks = diff::hunks(&old, &new);
         if !hunks.is_empty() {
             return explain(&hunks);
         }
-        let [old, new] = sides.each_ref().map(undecoded);
+        let [old, new] = sides.map(undecoded);
         explain(&diff::hunks(&old, &new))
     }
 

@@ -76,6 +76,13 @@ impl<A: Api> Transcript<A> {
         (Self { events, death }, statement)
     }
 
+    /// What happened before a statement.
+    pub fn before(&self, statement: usize) -> Self {
+        let end = self.events.partition_point(|(at, _)| *at < statement);
+        let (events, death) = (self.events[..end].to_vec(), None);
+        Self { events, death }
+    }
+
     /// The events that one statement caused.
     pub fn events_of(&self, statement: usize) -> impl Iterator<Item = &A::Event> {
         let first = self.events.partition_point(|(at, _)| *at < statement);
@@ -128,6 +135,7 @@ impl<'a, E: Serialize> Recorder<'a, E> {
     }
 
     fn write(&mut self, event: Option<&E>) {
-        postcard::to_io(&event, &mut *self.bytes).expect("an event can be written to memory");
+        let written = postcard::to_extend(&event, std::mem::take(self.bytes));
+        *self.bytes = written.expect("an event can be written to memory");
     }
 }

@@ -21,7 +21,7 @@ use crate::{Api, ApiName, Scenario};
 
 /// The fewest and the most cases in a batch. Batches start small, so that a common fault is
 /// reported at once.
-const BATCH: (u64, u64) = (16, 1024);
+const BATCH: (u64, u64) = (16, 2048);
 
 pub enum Task<A: Api> {
     Search {

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::pool::{Candidate, Coverage};
-use crate::blame::Blame;
 use crate::cases::{Case, breed};
 use crate::failure::{Failure, Symptom};
 use crate::pairing::Pairing;
@@ -203,13 +202,11 @@ impl<'a, A: Api> Searcher<'a, A> {
         Ok(failure.map(|failure| {
             let (symptom, likeness) = match known {
                 Some(name) => (None, Likeness::Known(name.to_owned())),
-                None => {
-                    let symptom = failure.symptom();
-                    (
-                        Some(symptom),
-                        Likeness::Seen(symptom, Blame::of(&failure).remove(0).cause),
-                    )
-                }
+                None => failure.with_hunks(|hunks| {
+                    let symptom = failure.symptom_given(hunks);
+                    let cause = A::blame(&failure, failure.culprit(hunks)).remove(0).cause;
+                    (Some(symptom), Likeness::Seen(symptom, cause))
+                }),
             };
             let (goal, ends_worker) = (Goal { test, symptom }, failure.death().is_some());
             Suspect {

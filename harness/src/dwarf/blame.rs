@@ -68,25 +68,19 @@ pub fn blame(failure: &Failure<Dwarf>, culprit: usize) -> Vec<Blame> {
     let is_suspect = |call: &Call| {
         Some(rank(call)) == highest && lowest_suspect.is_some_and(|lowest| rank(call) >= lowest)
     };
-    let others = calls
-        .iter()
-        .enumerate()
+    let others = (0..calls.len())
         .rev()
-        .filter(|(_, call)| is_suspect(call));
-    let blamed = pointed_to
-        .map(|call| (culprit, call))
+        .filter(|&index| is_suspect(&calls[index]));
+    let mut suspects: Vec<_> = pointed_to
+        .map(|_| culprit)
         .into_iter()
-        .chain(others);
-    let mut blamed: Vec<_> = blamed
-        .map(|(index, call)| Blame::statement(index, call))
+        .chain(others)
         .collect();
-    if blamed.is_empty() {
-        blamed.extend(
-            calls
-                .get(culprit)
-                .map(|call| Blame::statement(culprit, call)),
-        );
+    if suspects.is_empty() {
+        suspects.push(culprit);
     }
+    let blame = |index| Blame::statement(failure, index);
+    let mut blamed: Vec<_> = suspects.into_iter().map(blame).collect();
     let is_content = calls
         .get(culprit)
         .is_some_and(|call| rank(call) > Rank::Ground);

@@ -38,7 +38,7 @@ pub fn shrink<A: Api>(
         let failure = rig.examine(scenario, &goal.test, care)?;
         anyhow::Ok(failure.filter(|failure| {
             goal.symptom
-                .is_none_or(|symptom| symptom.is_kept_by(failure.symptom()))
+                .is_none_or(|symptom| symptom.is_kept_by(failure))
         }))
     };
     let deadline = Instant::now() + budget;

@@ -49,7 +49,7 @@ pub fn blame(failure: &Failure<Uwx>, culprit: usize) -> Vec<Blame> {
         [Some(Event::Asked { .. }), _] | [_, Some(Event::Asked { .. })] => by_name("lookup"),
         [Some(Event::Stepped { .. }), _] => by_name("step"),
         [Some(Event::Symbol { .. }), _] if reads_frames => vec![blame_query(Query::Symbol)],
-        _ => Vec::new(),
+        _ => vec![Blame::statement(failure, culprit)],
     }
 }
 

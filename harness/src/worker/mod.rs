@@ -137,8 +137,25 @@ impl Worker {
         limit: Duration,
         pace: Pace,
     ) -> anyhow::Result<Run> {
-        let scenario = postcard::to_stdvec(scenario)?;
-        let (mut runs, mut last) = self.request(Job::Run(pace), &scenario, limit, &|| false)?;
+        /// From this many statements on, a report after each costs more than a second run may.
+        const LONG: usize = 10_000;
+
+        let input = postcard::to_stdvec(scenario)?;
+        if pace == Pace::Whole || scenario.statements().len() < LONG {
+            return self.run_encoded(&input, limit, pace);
+        }
+        let quick = self.run_encoded(&input, limit, Pace::Whole)?;
+        let Some(cause) = quick.cause_of_death() else {
+            return Ok(quick);
+        };
+        // Only a long scenario's whole time may have run out, but a crash stays one.
+        let traced = self.run_encoded(&input, limit, pace)?;
+        let is_lost = traced.death.is_none() && cause == Cause::Crash;
+        Ok(if is_lost { quick } else { traced })
+    }
+
+    fn run_encoded(&mut self, input: &[u8], limit: Duration, pace: Pace) -> anyhow::Result<Run> {
+        let (mut runs, mut last) = self.request(Job::Run(pace), input, limit, &|| false)?;
         Ok(runs.pop().unwrap_or_else(|| {
             self.retire();
             last.death

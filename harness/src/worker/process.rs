@@ -24,6 +24,9 @@ const START_LIMIT: Duration = Duration::from_secs(10);
 /// How much of what a dying worker printed is kept.
 const REPORT_BYTES: u64 = 32 << 10;
 
+/// How much free memory a worker keeps.
+const KEPT_BYTES: usize = 32 << 20;
+
 /// What ended a process, and what it said.
 type End = Option<(Cause, String)>;
 
@@ -73,6 +76,9 @@ impl Process {
         }
         // Fresh and freed memory get fixed contents, so that a library's use of either repeats.
         command.env("MALLOC_PERTURB_", "165");
+        // What one scenario frees, the next would have to get from the kernel again.
+        command.env("MALLOC_TRIM_THRESHOLD_", KEPT_BYTES.to_string());
+        command.env("MALLOC_MMAP_THRESHOLD_", (KEPT_BYTES / 8).to_string());
         command
             .stdin(OwnedFd::from(theirs))
             .stdout(output.try_clone()?)

@@ -28,7 +28,7 @@ impl Producer {
     }
 }
 
-type Owners = HashMap<*mut c_void, usize>;
+type Owners = HashMap<*mut c_void, usize, foldhash::fast::FixedState>;
 
 #[derive(Default)]
 pub(super) struct Handles {

@@ -135,7 +135,8 @@ impl Pass<'_> {
         self.defect("link-same-parent", same_parent)?;
         self.defect("link-left-drops-siblings", before_others)?;
         self.defect("link-right-loses-die", self.tree.inserts_before(die, link))?;
-        self.defect("link-move-duplicates", moved.predecessor().is_some())?;
+        let moves = moved.predecessor().is_some() && !same_parent;
+        self.defect("link-move-duplicates", moves)?;
         if let (Link::Left(_), None, Ok(parent)) =
             (link, destination.right, self.object(destination.parent))
         {

@@ -16,12 +16,13 @@ pub(super) struct Draw<'a, 'data>(pub(super) &'a mut Unstructured<'data>);
 
 impl Draw<'_, '_> {
     /// A number from 0 to `limit`, not included.
+    #[inline]
     pub(super) fn below(&mut self, limit: usize) -> usize {
         // A spare byte keeps the choices even.
         let bits = if limit <= 16 {
             self.byte().into()
         } else {
-            self.any::<u16>()
+            u16::from_le_bytes([self.byte(), self.byte()])
         };
         usize::from(bits) % limit.max(1)
     }
@@ -50,7 +51,7 @@ impl Draw<'_, '_> {
     }
 
     pub(super) fn byte(&mut self) -> u8 {
-        self.any()
+        self.0.bytes(1).map_or(0, |bytes| bytes[0])
     }
 
     pub(super) fn small(&mut self, limit: usize) -> u64 {

@@ -50,9 +50,8 @@ thread_local! {
 
 impl Server {
     fn check(&mut self, kept: bool, breach: Breach) -> bool {
-        let event = Event::Broke { breach };
-        if !kept && self.events.last() != Some(&event) {
-            self.events.push(event);
+        if !kept && self.events.last() != Some(&Event::Broke { breach }) {
+            self.events.push(Event::Broke { breach });
         }
         kept
     }

@@ -162,7 +162,6 @@ impl<'a> Session<'a> {
                 Call::Free {} => self.free(),
                 Call::SetRemote { flag } => {
                     let big_endian = self.client(|client| client.target.big_endian);
-
                     self.big_endian = Some(big_endian);
                     SERVER.with_borrow_mut(|server| server.local = false);
                     library.uwx_set_remote(env, byte_order_flag(flag, big_endian))
@@ -278,8 +277,13 @@ impl<'a> Session<'a> {
     /// Passes on what the callbacks have observed. Under a limit on memory a call may have been
     /// made twice, so its lookups say nothing.
     fn report(&self, observe: Observer<'_>) {
-        let events = SERVER.with_borrow_mut(|server| std::mem::take(&mut server.events));
-        for event in events {
+        // Most calls have none, and this is the busiest path of a campaign.
+        if SERVER.with_borrow(|server| server.events.is_empty())
+            && HEAP.with_borrow(|heap| heap.breaches.is_empty())
+        {
+            return;
+        }
+        for event in SERVER.with_borrow_mut(|server| std::mem::take(&mut server.events)) {
             if self.memory_limit.is_none() || !matches!(event, Event::Asked { .. }) {
                 observe(event);
             }

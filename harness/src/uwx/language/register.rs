@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteArray;
 
 use super::{by_name, display_as_argument};
 use crate::text::{Argument, Scope, quote};
@@ -128,7 +129,22 @@ impl Argument for Reg {
 /// The two words of a register, in the order of memory, written `FIRST:SECOND`. The second is zero,
 /// and is left out, in all but a floating-point register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "ByteArray<16>", into = "ByteArray<16>")]
 pub struct Value(pub [u64; 2]);
+
+// Registers are most of a transcript, and as whole bytes they are quicker to write than as numbers.
+impl From<Value> for ByteArray<16> {
+    fn from(Value([first, second]): Value) -> Self {
+        Self::new((u128::from(second) << 64 | u128::from(first)).to_le_bytes())
+    }
+}
+
+impl From<ByteArray<16>> for Value {
+    fn from(bytes: ByteArray<16>) -> Self {
+        let both = u128::from_le_bytes(*bytes);
+        Self([both as u64, (both >> 64) as u64])
+    }
+}
 
 impl From<u64> for Value {
     fn from(word: u64) -> Self {
@@ -156,7 +172,7 @@ impl Argument for Value {
 /// A disposition, which says where a value lives: `none`, `reg(r4)`, `mstk(ADDRESS)`,
 /// `rstk(ADDRESS)`, `spplus(N)`, `sprel(N)`, `psprel(N)`, or a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Location(pub u64);
+pub struct Location(#[serde(with = "postcard::fixint::le")] pub u64);
 
 impl Location {
     /// The name of each code in the low three bits, from 1.
