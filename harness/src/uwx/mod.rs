@@ -13,6 +13,7 @@ pub mod language;
 mod library;
 pub mod libunwind;
 pub mod machine;
+mod nesting;
 pub mod regions;
 mod reproducer;
 pub mod table;

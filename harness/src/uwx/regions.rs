@@ -8,6 +8,7 @@ use lockstep_uwx::record::{
 use lockstep_uwx::{Place, Register};
 
 use super::language::Reg;
+use super::nesting::{Nesting, Top};
 
 /// A region that an unwinder has to read.
 pub struct Span<'a> {
@@ -81,29 +82,24 @@ impl<'a> Regions<'a> {
     /// The regions whose records hold at the slot, the innermost first: those that no epilogue has
     /// popped and no copied state has replaced.
     pub fn in_force(&self) -> impl Iterator<Item = &Span<'a>> {
-        let (mut outer, mut labels, mut top) = (Vec::new(), HashMap::new(), None);
-        for (index, span) in self.spans.iter().enumerate() {
+        let (mut nesting, mut labels, mut top) = (Nesting::new(), HashMap::new(), Top::default());
+        for span in &self.spans {
             for item in &span.items {
                 match item.record {
                     Record::Body(BodyRecord::Label(label)) => _ = labels.insert(label, top),
                     Record::Body(BodyRecord::Copy(label)) => {
-                        top = labels.get(&label).copied().flatten()
+                        top = labels.get(&label).copied().unwrap_or_default()
                     }
                     _ => {}
                 }
             }
-            outer.push(top.replace(index));
-            let mut pops = span
-                .epilogue()
-                .filter(|_| !span.is_current())
-                .map(|(_, count)| count);
-            while let (Some(count), Some(popped)) = (pops, top) {
-                top = outer[popped];
-                pops = count.checked_sub(u64::from(!self.spans[popped].header.is_body));
+            top = nesting.push(top, !span.header.is_body);
+            if let Some((_, count)) = span.epilogue().filter(|_| !span.is_current()) {
+                top = nesting.pop(top, count);
             }
         }
-        let top = top.filter(|_| self.current().is_some());
-        std::iter::successors(top, move |&index| outer[index]).map(|index| &self.spans[index])
+        let top = self.current().map_or(Top::default(), |_| top);
+        nesting.into_open(top).map(|index| &self.spans[index])
     }
 }
 

@@ -47,20 +47,20 @@ fn they_leave_the_neighbours_of_a_defect_alone() {
 }
 
 #[test]
-fn a_prologue_of_very_many_records_is_filtered_in_linear_time() {
+fn very_many_records_are_filtered_in_linear_time() {
     let records = ["P7 rp_when 0", "P3 lc_gr 4", "X2 r5 r40 0", "P1 1"];
-    let records = records
-        .map(|record| format!("repeat 40000 {record}"))
-        .join(";");
-    let prologue = format!("R1 prologue 2; {records}; P3 rp_gr 33; P4 [br]");
-    let scenario = one_line::<Uwx>(&format!(
-        "function 0; {prologue}; {prologue}; init_context 0x10; step"
-    ));
-    for dialect in [None, Some("libunwind")] {
-        let start = Instant::now();
-        filters::<Uwx>(dialect).apply(&scenario);
-        // A search of the records for each of them would take minutes.
-        assert!(start.elapsed() < Duration::from_secs(30), "{dialect:?}");
+    let records = records.map(|record| format!("repeat 40000 {record}"));
+    let prologue = format!("R1 prologue 2; {}; P3 rp_gr 33; P4 [br]", records.join(";"));
+    let exits = "R1 body 0; B1 copy 1; B3 0 count=39999;".repeat(40_000);
+    let nested = format!("repeat 40000 R1 prologue 0; R1 body 0; B1 label 1; {exits} R1 body 6");
+    for regions in [format!("{prologue}; {prologue}"), nested] {
+        let scenario = one_line::<Uwx>(&format!("function 0; {regions}; init_context 0x10; step"));
+        for dialect in [None, Some("libunwind")] {
+            let start = Instant::now();
+            filters::<Uwx>(dialect).apply(&scenario);
+            // A pass over the records for each of them would take minutes.
+            assert!(start.elapsed() < Duration::from_secs(30), "{dialect:?}");
+        }
     }
 }
 
