@@ -1,6 +1,7 @@
 //! `export --as c`.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use lockstep::api::Focus;
 use lockstep::cases::generate;
@@ -9,7 +10,7 @@ use lockstep::uwx::Uwx;
 use lockstep::{Api, ApiName, Scenario, Transcript};
 
 use super::{FAULTS, FUNCTION};
-use crate::support::{Ended, Sandbox, catalogue, our_library, outside, repository};
+use crate::support::{Ended, Sandbox, catalogue, one_line, our_library, outside, repository};
 
 /// Compiles a scenario's reproducer with no warning, and runs it with a library.
 fn reproduce(sandbox: &Sandbox, scenario: &Scenario<Uwx>, library: &Path) -> Ended {
@@ -95,4 +96,14 @@ fn names_stay_data() {
         "lockstep uwx 1\nmodule 0 name={name}\nfile 0\nsymbol {name} 0\nget_sym_info\nfind_symbol 0 0"
     );
     passes(&text.parse().unwrap());
+}
+
+#[test]
+fn many_stops_in_a_large_memory_take_linear_time() {
+    let (words, stops) = ("1 ".repeat(80_000), "init_context 0;".repeat(20_000));
+    let scenario = one_line(&format!("memory 0x1000 [{words}]; {stops}"));
+    let (expected, start) = (Transcript::of_reference(&scenario), Instant::now());
+    let program = Uwx::reproducer(&scenario, &expected);
+    assert!(start.elapsed() < Duration::from_secs(15));
+    assert_eq!(program.matches("PUT(STACK, ").count(), 80_000);
 }
