@@ -19,7 +19,7 @@ pub use symbols::{FrameSymbol, Module};
 
 /// Walks the stacks of a [`Target`], one frame at a time. See the [crate] for an example.
 ///
-/// All its memory comes from `A`. It takes about 150 KiB when it is made, and more only for
+/// All its memory comes from `A`. It takes about 160 KiB when it is made, and more only for
 /// names and for functions with many nested prologues or labels.
 pub struct Unwinder<T, A: Allocator = Global> {
     target: T,
