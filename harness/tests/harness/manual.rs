@@ -6,7 +6,7 @@ use std::process::Command;
 
 use lockstep::ApiName::{Dwarf, Uwx};
 
-use crate::support::{Ended, Sandbox, UNIT, our_library, repository};
+use crate::support::{Ended, Sandbox, UNIT, WRONG_CONSTANT, our_library, outside, repository};
 
 /// The lines of a page's `sh` blocks that start with `lockstep`.
 fn commands(page: &Path) -> Vec<String> {
@@ -65,6 +65,53 @@ fn the_commands_for_campaigns_run() {
 #[test]
 fn the_commands_for_the_gate_run() {
     follow("docs/gate.md");
+}
+
+#[test]
+fn the_recipe_for_bisecting_passes_over_broken_commits() {
+    let page = fs::read_to_string(repository().join("docs/gate.md")).unwrap();
+    let recipe = page
+        .split("```sh\n")
+        .find(|block| block.starts_with("git bisect"));
+    let recipe = recipe.unwrap().split("```").next().unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.plant("bad.so", Dwarf, WRONG_CONSTANT);
+    sandbox.link("good.so", &our_library(Dwarf));
+    sandbox.write("unit.scenario", UNIT);
+    // One commit does not build, and one builds something that is no library.
+    let script = format!(
+        r#"set -e
+        mkdir bin good project; cp good.so good/libdwarf.so
+        echo 'exec "$LOCKSTEP" "$@" ../unit.scenario' >bin/lockstep; chmod +x bin/lockstep
+        PATH=$PWD/bin:$PATH; cd project; git init; git config user.name a; git config user.email a@b
+        for file in good.so absent.so unit.scenario good.so bad.so; do
+            printf 'all:\n\tinstall -D ../%s build/libdwarf.so\n' $file >Makefile
+            git add Makefile; git commit -m $file
+        done
+        git bisect start HEAD HEAD~4
+        {recipe}
+        git log -1 --format='first bad: %s' refs/bisect/bad"#
+    );
+    let mut shell = sandbox.command("sh", "-c");
+    shell
+        .arg(script)
+        .env("LOCKSTEP", env!("CARGO_BIN_EXE_lockstep"));
+    Ended::of(&mut shell).exits(0).prints("first bad: bad.so");
+}
+
+#[test]
+fn the_finding_in_the_readme_is_what_the_command_prints() {
+    let Some(original) = outside("LOCKSTEP_ELFTOOLCHAIN", "the README's finding") else {
+        return;
+    };
+    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
+    let (_, session) = readme.split_once("```console\n$ lockstep ").unwrap();
+    let (command, shown) = session.split_once('\n').unwrap();
+    let shown = shown.split("```").next().unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.link("libdwarf.so", &original);
+    let ended = sandbox.lockstep(command).exits(1);
+    ended.prints(shown.trim_end().trim_end_matches("  ..."));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use lockstep::ApiName::Dwarf;
 
 use crate::backtrace::process::Process;
-use crate::support::{Ended, Sandbox, UNIT, WRONG_CONSTANT};
+use crate::support::{Ended, Sandbox, UNIT, WRONG_CONSTANT, repository};
 
 /// The system kills a program when it writes the 61st byte of a file.
 const KILLED: &str = "prlimit --core=0 --fsize=60:";
@@ -17,12 +17,9 @@ const THE_USERS: &str = "what the user wrote\n";
 
 /// Each command that writes a file, and that file.
 const WRITERS: [(&str, &str); 10] = [
-    ("check unit.scenario --oracle bad.so --junit out/a", "out/a"),
-    (
-        "check unit.scenario --oracle bad.so --markdown out/a",
-        "out/a",
-    ),
-    ("check unit.scenario --oracle bad.so --html out/a", "out/a"),
+    ("check corpus/uwx/hello.scenario --junit out/a", "out/a"),
+    ("check corpus/uwx/hello.scenario --markdown out/a", "out/a"),
+    ("check corpus/uwx/hello.scenario --html out/a", "out/a"),
     (
         "check unit.scenario --oracle bad.so --save-expect out/a",
         "out/a",
@@ -98,19 +95,16 @@ fn a_full_disk_or_a_kill_leaves_the_old_file_or_none() {
 
 #[test]
 fn a_report_replaces_an_earlier_one_and_keeps_its_link_and_permissions() {
-    let sandbox = inputs();
+    let sandbox = Sandbox::new();
     for option in ["--junit", "--markdown", "--html"] {
         let file = sandbox.write(&format!("real{option}"), "");
         fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();
         sandbox.link(&format!("link{option}"), &file);
-        let check = |flags| {
-            sandbox.lockstep(&format!(
-                "check unit.scenario {flags} {option} link{option}"
-            ))
-        };
-        check("").exits(2);
-        check("--oracle bad.so").exits(1);
-        assert!(fs::read_to_string(&file).unwrap().contains("bad.so"));
+        for name in ["hello", "labels"] {
+            let check = format!("check corpus/uwx/{name}.scenario {option} link{option}");
+            sandbox.lockstep(&check).exits(0);
+        }
+        assert_ne!(file.metadata().unwrap().len(), 0);
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }
@@ -164,6 +158,36 @@ fn a_campaign_goes_on_after_a_full_disk_or_a_kill() {
     }
     let summary = sandbox.lockstep(campaign).exits(1).json();
     assert_eq!(summary["findings"].as_array().unwrap().len(), 1);
+}
+
+/// A text with a byte order mark, CR LF, blank lines, tabs and no last newline.
+fn as_saved_elsewhere(text: &str) -> String {
+    let lines = text.lines().map(|line| match line.contains('"') {
+        true => format!("\t{line}\t"),
+        false => line.replace(' ', "\t"),
+    });
+    format!("\u{feff}{}", Vec::from_iter(lines).join("\r\n\r\n"))
+}
+
+#[test]
+fn how_a_file_was_saved_changes_no_result() {
+    let [plain, other] = [str::to_owned, as_saved_elsewhere].map(|save| {
+        let sandbox = Sandbox::new();
+        for file in [
+            "dwarf/hello.scenario",
+            "dwarf/known/line-row-doubled.known",
+            "dwarf/elftoolchain.recording",
+            "uwx/machine-calls.scenario",
+            "uwx/known/chained-save.known",
+            "uwx/libuwx.recording",
+        ] {
+            let text = fs::read_to_string(repository().join("corpus").join(file)).unwrap();
+            sandbox.write(&format!("mine/{file}"), save(&text));
+        }
+        sandbox.lockstep("check mine --verbose").exits(0).stdout
+    });
+    assert!(plain.contains("mine/uwx/libuwx.recording"), "{plain}");
+    assert_eq!(plain, other);
 }
 
 /// Waits until something is so, for at most ten seconds.

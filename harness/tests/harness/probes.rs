@@ -19,6 +19,15 @@ fn probe<'a>(sandbox: &'a Sandbox, material: &Path, api: ApiName) -> impl Fn(&st
     }
 }
 
+/// Runs the probe that was built under Valgrind, which must find nothing.
+fn clean_under_valgrind(sandbox: &Sandbox, options: &str, arguments: &str) -> String {
+    let arguments = format!("--quiet --error-exitcode=1 {options} ./probe ./ours.so {arguments}");
+    let ended = sandbox.run("valgrind", &arguments);
+    // The probes work in child processes, whose reports do not set the status.
+    assert!(!ended.stderr.contains("=="), "{}", ended.stderr);
+    ended.stdout
+}
+
 #[track_caller]
 fn assert_all_ok(lines: &str, count: usize) {
     assert_eq!(
@@ -43,6 +52,7 @@ fn the_producer_gives_the_digests_of_the_original() {
         fs::read_to_string(material.join("recorded/elftoolchain-seeds-1-500.digest")).unwrap()
     );
     assert_all_ok(&run("defects"), 48);
+    clean_under_valgrind(&sandbox, "--leak-check=full", "digest 1 5");
 }
 
 #[test]
@@ -58,6 +68,7 @@ fn the_unwinder_gives_the_digests_of_the_original() {
             fs::read_to_string(material.join(format!("recorded/libuwx-{table}.seed1.digest")));
         assert_eq!(run(&format!("digest {table} 1")), recorded.unwrap());
     }
-    assert_all_ok(&run("defects"), 38);
-    assert_all_ok(&run("contract"), 13);
+    // These checks do not free their environments.
+    assert_all_ok(&clean_under_valgrind(&sandbox, "", "defects"), 38);
+    assert_all_ok(&clean_under_valgrind(&sandbox, "", "contract"), 13);
 }

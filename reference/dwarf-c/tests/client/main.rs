@@ -7,48 +7,38 @@ mod support;
 
 use support::Workshop;
 
-/// Runs one of the C programs beside this file under AddressSanitizer, and under Valgrind.
-fn passes(program: &str) {
+/// Runs the C programs beside this file.
+fn clients_pass(compiler: &str, runner: &str) {
     let workshop = Workshop::new();
-    let source = format!("crate/tests/client/{program}.c");
-    workshop.compile("clang -fsanitize=address", &source, "-Llib -ldwarf");
-    workshop.run("./program");
-    workshop.compile("cc", &source, "-Llib -ldwarf");
-    workshop.run("valgrind --quiet --error-exitcode=1 --leak-check=full ./program");
+    for client in [
+        "arguments",
+        "errors",
+        "manual",
+        "output",
+        "refusals",
+        "threads",
+    ] {
+        let source = format!("crate/tests/client/{client}.c");
+        workshop.compile(compiler, &source, "-Llib -ldwarf");
+        workshop.run(&format!("{runner} ./program # {client}"));
+    }
 }
 
 #[test]
-fn arguments() {
-    passes("arguments");
+fn the_clients_pass_under_address_sanitizer() {
+    clients_pass("clang -fsanitize=address", "");
 }
 
 #[test]
-fn errors() {
-    passes("errors");
+fn the_clients_pass_under_valgrind() {
+    clients_pass(
+        "cc",
+        "valgrind --quiet --error-exitcode=1 --leak-check=full",
+    );
 }
 
 #[test]
-fn manual() {
-    passes("manual");
-}
-
-#[test]
-fn output() {
-    passes("output");
-}
-
-#[test]
-fn refusals() {
-    passes("refusals");
-}
-
-#[test]
-fn threads() {
-    passes("threads");
-}
-
-#[test]
-fn memory() {
+fn each_allocation_can_fail_under_address_sanitizer() {
     let workshop = Workshop::new();
     let libraries = "lib/libdwarf.a -Wl,--wrap=malloc,--wrap=realloc";
     workshop.compile(
