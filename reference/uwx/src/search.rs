@@ -5,6 +5,7 @@
 //! signposts have led astray, they are dropped and the search is repeated.
 
 use crate::{ByteOrder, Error, InfoBlock, Table, Target};
+use allocator_api2::{alloc::Allocator, vec::Vec};
 use core::hint::{cold_path, select_unpredictable};
 
 const SIGNPOSTS: usize = 512;
@@ -17,18 +18,19 @@ pub(crate) struct Entry {
     pub words: [u64; 3],
 }
 
-pub(crate) struct Searcher {
-    /// For each signpost, the address of the table plus the index of the entry; never zero.
-    keys: [u64; SIGNPOSTS],
-    /// The start that this entry once had.
-    starts: [u64; SIGNPOSTS],
+pub(crate) struct Searcher<A: Allocator> {
+    /// The key of each signpost, then the start that its entry once had. A key is the address
+    /// of the table plus the index of the entry, and so never zero.
+    signposts: Vec<u64, A>,
 }
 
-impl Searcher {
-    pub const NEW: Self = Self {
-        keys: [0; _],
-        starts: [0; _],
-    };
+impl<A: Allocator> Searcher<A> {
+    pub fn new(allocator: A) -> Result<Self, Error> {
+        let mut signposts = Vec::new_in(allocator);
+        signposts.try_reserve_exact(2 * SIGNPOSTS)?;
+        signposts.resize(2 * SIGNPOSTS, 0);
+        Ok(Self { signposts })
+    }
 
     /// Finds the entry whose range contains `ip`, and its info block.
     #[inline(always)]
@@ -53,21 +55,22 @@ impl Searcher {
             return Ok(None);
         }
 
+        let (keys, starts) = self.signposts[..2 * SIGNPOSTS].split_at_mut(SIGNPOSTS);
         for is_retry in [false, true] {
             if is_retry {
-                *self = Self::NEW;
+                keys.fill(0);
             }
             // Only the last entry that starts at or below the offset can contain it.
             let (mut key, mut candidates) = (first, count);
             while candidates > 1 {
                 let middle = key + candidates / 2;
                 let signpost = middle as usize % SIGNPOSTS;
-                if self.keys[signpost] != middle {
+                if keys[signpost] != middle {
                     cold_path();
-                    self.starts[signpost] = value(read(first + (middle - first) * entry_size)?);
-                    self.keys[signpost] = middle;
+                    starts[signpost] = value(read(first + (middle - first) * entry_size)?);
+                    keys[signpost] = middle;
                 }
-                key = select_unpredictable(self.starts[signpost] <= offset, middle, key);
+                key = select_unpredictable(starts[signpost] <= offset, middle, key);
                 candidates -= candidates / 2;
             }
 

@@ -17,7 +17,7 @@ const ENTRIES: usize = 512;
 /// The index is at most half full, so that probing is short and always ends.
 const INDEX_BITS: u32 = (2 * ENTRIES).ilog2();
 const PLACES: usize = 2 * ENTRIES;
-const WORDS: usize = 8 * ENTRIES;
+const WORDS: usize = 16 * MAX_EVIDENCE;
 const VACANT: u16 = u16::MAX;
 
 /// When a cached result is checked against the unwind data that it came from.
@@ -76,7 +76,6 @@ impl<A: Allocator + Clone> Cache<A> {
         cache.rules.try_reserve_exact(ENTRIES)?;
         cache.places.try_reserve_exact(PLACES)?;
         cache.words.try_reserve_exact(WORDS)?;
-        cache.words.resize(WORDS, 0);
         Ok(cache)
     }
 }
@@ -129,6 +128,9 @@ impl<A: Allocator> Cache<A> {
     ) -> Result<RuleId, Error> {
         self.make_room();
         let start = self.used_words;
+        if self.words.len() < start + MAX_EVIDENCE {
+            self.zero_more_words();
+        }
         let words = self.words[start..]
             .first_chunk_mut()
             .expect("there is room");
@@ -198,6 +200,12 @@ impl<A: Allocator> Cache<A> {
     #[inline(always)]
     pub fn other_places(&self, rule: &Rule) -> &[Place] {
         &self.places[rule.places.into()..]
+    }
+
+    /// Words are zeroed only as they are needed, which keeps a new cache cheap.
+    #[cold]
+    fn zero_more_words(&mut self) {
+        self.words.resize(self.words.len() + MAX_EVIDENCE, 0);
     }
 
     #[cold]

@@ -35,7 +35,7 @@ pub struct Unwinder<T, A: Allocator = Global> {
     allow_stale_scratch: bool,
     names: Names<A>,
     cache: Cache<A>,
-    searcher: Searcher,
+    searcher: Searcher<A>,
     decoder: Decoder<A>,
     pending: PerRegister<Pending>,
 }
@@ -61,7 +61,7 @@ impl<T: Target, A: Allocator + Clone> Unwinder<T, A> {
             allow_stale_scratch: false,
             names: Names::new(allocator.clone()),
             cache: Cache::new(allocator.clone())?,
-            searcher: Searcher::NEW,
+            searcher: Searcher::new(allocator.clone())?,
             decoder: Decoder::new(allocator)?,
             pending: PerRegister::filled(Pending::NOTHING),
         })
