@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use indicatif::DecimalBytes;
 use lockstep::ApiName;
 use object::{Object, ObjectSection};
 
@@ -14,7 +15,13 @@ use super::{Sizes, Subject, lockstep, run};
 pub const SUBJECT: Subject = Subject {
     api: ApiName::Dwarf,
     oracle: "LOCKSTEP_ELFTOOLCHAIN",
-    lines: &[("export unit.scenario --as object", 0)],
+    lines: &[
+        ("export unit.scenario --as object", 0),
+        (
+            "promote unit.scenario --as known --oracle oracle.so --no-known --drop add_line_entry --force",
+            0,
+        ),
+    ],
     finding: include_str!("../../../corpus/dwarf/known/line-row-doubled.known"),
     make,
 };
@@ -39,8 +46,8 @@ fn make(folder: &Path, size: usize) -> Result<String> {
         repeat_units(folder)?;
     }
     Ok(format!(
-        "{:.2} MB of DWARF in `program`; {} calls in `unit.scenario`",
-        dwarf_bytes(&object::File::parse(&*fs::read(program)?)?) as f64 / 1e6,
+        "{} of DWARF in `program`; {} calls in `unit.scenario`",
+        DecimalBytes(dwarf_bytes(&object::File::parse(&*fs::read(program)?)?)),
         unit.lines().count() - 1
     ))
 }

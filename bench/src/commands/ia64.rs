@@ -16,6 +16,10 @@ pub const SUBJECT: Subject = Subject {
     api: ApiName::Uwx,
     oracle: "LOCKSTEP_LIBUWX",
     lines: &[
+        (
+            "promote unit.scenario --as known --oracle oracle.so --no-known --drop walk --force",
+            0,
+        ),
         ("backtrace program core", 0),
         ("backtrace program core --registers --json", 0),
         ("backtrace program core --oracle oracle.so", 0),
@@ -25,7 +29,7 @@ pub const SUBJECT: Subject = Subject {
 };
 
 /// The functions in `program`, and those in `unit.scenario`.
-const FUNCTIONS: [Sizes; 2] = [[10, 2000, 20_000], [1, 100, 1000]];
+const FUNCTIONS: [Sizes; 2] = [[10, 2000, 20_000], [2, 100, 1000]];
 /// The frames in `core`.
 const FRAMES: Sizes = [5, 1000, 10_000];
 

@@ -46,9 +46,9 @@ const SHARED: [Line; 12] = [
 ];
 
 /// The declarations that `api.h` has beside ours.
-const DECLARATIONS: Sizes = [0, 5000, 50_000];
+const DECLARATIONS: Sizes = [0, 500, 5000];
 /// The scenarios in `many`, each of which is a finding.
-const FINDINGS: Sizes = [1, 100, 1000];
+const FINDINGS: Sizes = [2, 100, 1000];
 
 /// What is particular to one API.
 struct Subject {
@@ -75,7 +75,7 @@ pub fn time(options: &Options) -> Result<()> {
 impl Subject {
     fn print_table(&self, oracle: &Path, rounds: u32) -> Result<()> {
         let columns = ["command", "small", "usual", "large"];
-        let mut title = format!("Commands on {}: seconds, and peak MiB\n", self.api);
+        let mut title = format!("Commands on {}: seconds (peak MiB)\n", self.api);
         let mut folders = Vec::new();
         for (size, name) in columns[1..].iter().enumerate() {
             let folder = tempfile::tempdir()?;
@@ -99,8 +99,10 @@ impl Subject {
         std::os::unix::fs::symlink(oracle, folder.join("oracle.so"))?;
         let (declarations, findings) = (DECLARATIONS[size], FINDINGS[size]);
         let mut header = with_api!(self.api, A => <A as lockstep::Api>::HEADER).to_owned();
-        header
-            .extend((0..declarations).map(|n| format!("int f{n}(struct s{n} {{ int x; }} *);\n")));
+        header.extend(
+            (0..declarations)
+                .map(|n| format!("struct s{n} {{ int x; }}; int f{n}(struct s{n} *);\n")),
+        );
         fs::write(folder.join("api.h"), header)?;
         fs::create_dir(folder.join("many"))?;
         for number in 0..findings {

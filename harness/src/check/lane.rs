@@ -10,6 +10,8 @@ use crate::pairing::Pairing;
 use crate::rig::{Care, Oracle, Rig, Tally, Test};
 use crate::{Api, ApiName, Scenario};
 
+type Case<'a, A> = (&'a Source, &'a Scenario<A>);
+
 pub struct Lane<A: Api> {
     pairing: Pairing,
     rig: Rig<A>,
@@ -44,29 +46,37 @@ impl<A: Api> Lane<A> {
         }
     }
 
-    pub fn check(&mut self, sources: &[&Source], scenarios: &[Scenario<A>]) -> anyhow::Result<()> {
-        let Some(Oracle::Recorded(_, recording)) = self.pairing.oracle.clone() else {
-            return self.run(sources, scenarios);
-        };
-        let (mut recorded_sources, mut recorded) = (Vec::new(), Vec::new());
-        for (&source, scenario) in sources.iter().zip(scenarios) {
-            if recording.get(&self.filtered(scenario)).is_some() {
-                recorded_sources.push(source);
-                recorded.push(scenario.clone());
-            } else if recording.has_name(&source.stem()) {
-                self.note(source, scenario, Status::Stale);
-            } else {
-                self.note(source, scenario, Status::Unrecorded);
+    pub fn check(&mut self, cases: &[(&Source, Scenario<A>)]) -> anyhow::Result<()> {
+        let mut runnable = Vec::new();
+        for (source, scenario) in cases {
+            match self.lacks(source, scenario) {
+                Some(status) => self.note(source, scenario, status),
+                None => runnable.push((*source, scenario)),
             }
         }
-        self.run(&recorded_sources, &recorded)
+        self.run(&runnable)?;
+        // Workers would hold on to their memory while the other lanes run.
+        self.rig = self.pairing.rig();
+        Ok(())
+    }
+
+    /// How the scenario lacks a recording, if it needs one and does.
+    fn lacks(&self, source: &Source, scenario: &Scenario<A>) -> Option<Status> {
+        let Some(Oracle::Recorded(_, recording)) = &self.pairing.oracle else {
+            return None;
+        };
+        match recording.get(&self.filtered(scenario)) {
+            Some(_) => None,
+            None if recording.has_name(&source.stem()) => Some(Status::Stale),
+            None => Some(Status::Unrecorded),
+        }
     }
 
     fn filtered(&self, scenario: &Scenario<A>) -> Scenario<A> {
         self.pairing.filters.clone().apply(scenario)
     }
 
-    fn run(&mut self, sources: &[&Source], scenarios: &[Scenario<A>]) -> anyhow::Result<()> {
+    fn run(&mut self, cases: &[Case<'_, A>]) -> anyhow::Result<()> {
         let (mut filters, judging) = (self.pairing.filters.clone(), self.pairing.oracle.is_none());
         let limit = self.pairing.settings.timeout;
         let test = match judging {
@@ -74,12 +84,12 @@ impl<A: Api> Lane<A> {
             false => Test::Compare(filters.clone()),
         };
         // A second look takes a fresh worker, so it waits until all have run in the same one.
-        self.rig.refresh();
-        let screen = |scenario| self.rig.screen(scenario, &mut filters, judging, limit);
-        let screenings: Vec<_> =
-            (scenarios.iter().cloned().map(screen)).collect::<Result<_, _>>()?;
-        for (index, (source, screening)) in sources.iter().zip(screenings).enumerate() {
-            let scenario = &scenarios[index];
+        let screen = |&(_, scenario): &Case<'_, A>| {
+            self.rig
+                .screen(scenario.clone(), &mut filters, judging, limit)
+        };
+        let screenings: Vec<_> = cases.iter().map(screen).collect::<Result<_, _>>()?;
+        for (index, (&(source, scenario), screening)) in cases.iter().zip(screenings).enumerate() {
             self.comparison.tally += screening.tally.clone();
             if !screening.passed() {
                 if let Some(failure) = self.rig.examine(scenario, &test, Care::Confirm)? {
@@ -93,8 +103,7 @@ impl<A: Api> Lane<A> {
                     continue;
                 }
                 if !judging
-                    && let Some(finding) =
-                        self.after_others(source, scenario, &scenarios[..index])?
+                    && let Some(finding) = self.after_others(source, scenario, &cases[..index])?
                 {
                     self.fail(source, scenario, finding);
                     continue;
@@ -116,12 +125,12 @@ impl<A: Api> Lane<A> {
         &mut self,
         source: &Source,
         scenario: &Scenario<A>,
-        before: &[Scenario<A>],
+        before: &[Case<'_, A>],
     ) -> anyhow::Result<Option<Finding>> {
         let (filters, limit) = (&self.pairing.filters, self.pairing.settings.timeout);
         self.rig.refresh();
-        for earlier in before.iter().cloned() {
-            (self.rig).screen(earlier, &mut filters.clone(), false, limit)?;
+        for &(_, earlier) in before {
+            (self.rig).screen(earlier.clone(), &mut filters.clone(), false, limit)?;
         }
         let failure = self
             .rig
@@ -231,7 +240,7 @@ impl<A: Api> Lane<A> {
         })
     }
 
-    /// Ends the workers, and gives the results for [`Lane::absorb`].
+    /// Gives the results for [`Lane::absorb`].
     pub fn into_results(self) -> (Comparison, Vec<Finding>) {
         (self.comparison, self.findings)
     }

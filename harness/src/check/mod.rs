@@ -162,19 +162,16 @@ fn batches<'a>(mut sources: &'a [&'a Source]) -> Vec<&'a [&'a Source]> {
     batches
 }
 
-fn check_batch<A: Api>(mut batch: &[&Source], lanes: &mut [Lane<A>]) -> anyhow::Result<()> {
-    while !batch.is_empty() {
-        let (mut scenarios, mut statements) = (Vec::new(), 0);
-        while statements < HELD_STATEMENTS
-            && let Some(source) = batch.get(scenarios.len())
-        {
-            let scenario = source.scenario::<A>()?;
-            statements += scenario.statements().len();
-            scenarios.push(scenario);
+fn check_batch<A: Api>(batch: &[&Source], lanes: &mut [Lane<A>]) -> anyhow::Result<()> {
+    let (mut held, mut statements) = (Vec::new(), 0);
+    for (&source, number) in batch.iter().zip(1..) {
+        let scenario = source.scenario::<A>()?;
+        statements += scenario.statements().len();
+        held.push((source, scenario));
+        if statements >= HELD_STATEMENTS || number == batch.len() {
+            lanes.iter_mut().try_for_each(|lane| lane.check(&held))?;
+            (held, statements) = (Vec::new(), 0);
         }
-        let sources;
-        (sources, batch) = batch.split_at(scenarios.len());
-        (lanes.iter_mut()).try_for_each(|lane| lane.check(sources, &scenarios))?;
     }
     Ok(())
 }

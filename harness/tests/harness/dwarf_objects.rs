@@ -105,6 +105,21 @@ fn an_imported_object_says_what_the_compiler_said() {
 }
 
 #[test]
+fn sections_compressed_with_zstd_give_the_same_scenario() {
+    let sandbox = with_program();
+    run(&sandbox, "gcc -g -c stack.c -o plain.o");
+    run(
+        &sandbox,
+        "objcopy --compress-debug-sections=zstd plain.o packed.o",
+    );
+    let [plain, packed] = ["plain.o", "packed.o"].map(|name| bytes(&sandbox, name));
+    assert!(packed.len() < plain.len());
+    let [plain, packed] =
+        [plain, packed].map(|file| import::<Dwarf>(&file).unwrap().0[0].to_string());
+    assert_eq!(plain, packed);
+}
+
+#[test]
 fn a_linked_file_gives_a_scenario_for_each_unit() {
     let sandbox = with_program();
     for (kind, options) in [("program", "-g"), ("library", "-gdwarf-2 -shared -fPIC")] {

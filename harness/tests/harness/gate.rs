@@ -54,6 +54,50 @@ fn a_recording_stands_in_for_its_library() {
 }
 
 #[test]
+fn results_do_not_depend_on_the_jobs() {
+    let sandbox = project();
+    // Two of these fill a batch. Every third has no fault.
+    let padding = format!("#{}\n", " ".repeat(200_000));
+    for number in 0..7 {
+        let text = match number % 3 {
+            0 => UNIT.replace("256", "1"),
+            _ => UNIT.into(),
+        };
+        sandbox.write(&format!("many/{number}.scenario"), text + &padding);
+    }
+    let [one, three] = [1, 3].map(|jobs| {
+        let record = format!("record many --oracle bad.so --out {jobs}.recording --jobs {jobs}");
+        sandbox.lockstep(&record).exits(0);
+        let check = format!("check many --oracle bad.so --json --jobs {jobs}");
+        let report = sandbox.lockstep(&check).exits(1).json();
+        (report, sandbox.read(&format!("{jobs}.recording")))
+    });
+    assert_eq!(one, three);
+
+    let (report, comparison) = (&one.0, &one.0["comparisons"][0]);
+    let usage = &comparison["functions"]["dwarf_add_AT_unsigned_const"];
+    assert_eq!(
+        [&report["cases"], &usage["agrees"], &usage["fails"]],
+        [7, 3, 4]
+    );
+    for number in [1, 2, 4, 5] {
+        let index = comparison["scenarios"][number]["finding"].as_u64().unwrap();
+        let scenario = &report["findings"][index as usize]["scenario"];
+        assert_eq!(scenario, &format!("many/{number}.scenario"));
+    }
+}
+
+#[test]
+fn a_scenario_may_come_through_a_pipe() {
+    let sandbox = project();
+    sandbox.write("piped", "cat mine/unit.scenario | \"$@\"");
+    sandbox
+        .lockstep_under("sh piped", "check /dev/stdin --oracle good.so")
+        .exits(0)
+        .prints("1 agree");
+}
+
+#[test]
 fn an_edited_scenario_is_stale_but_a_comment_changes_nothing() {
     let sandbox = project();
     sandbox.lockstep("record mine --oracle good.so").exits(0);
