@@ -22,7 +22,7 @@ pub const SUBJECT: Subject = Subject {
             0,
         ),
     ],
-    finding: include_str!("../../../corpus/dwarf/known/line-row-doubled.known"),
+    finding: "corpus/dwarf/known/line-row-doubled.known",
     make,
 };
 

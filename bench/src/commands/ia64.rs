@@ -24,7 +24,7 @@ pub const SUBJECT: Subject = Subject {
         ("backtrace program core --registers --json", 0),
         ("backtrace program core --oracle oracle.so", 0),
     ],
-    finding: include_str!("../../../corpus/uwx/known/ar-pfs-stale.known"),
+    finding: "corpus/uwx/known/ar-pfs-stale.known",
     make,
 };
 

@@ -9,6 +9,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use lockstep::corpus::Source;
 use lockstep::{ApiName, with_api};
 
 use crate::measure::{self, Cost};
@@ -56,7 +57,7 @@ struct Subject {
     /// The variable that names its oracle.
     oracle: &'static str,
     lines: &'static [Line],
-    /// A scenario of a few lines on which the oracle differs.
+    /// A built-in scenario of a few lines on which the oracle differs.
     finding: &'static str,
     /// Writes `program`, `unit.scenario` and what `lines` need, in the size with this index, and
     /// describes them.
@@ -105,8 +106,12 @@ impl Subject {
         );
         fs::write(folder.join("api.h"), header)?;
         fs::create_dir(folder.join("many"))?;
+        let finding = Source::read(self.finding.as_ref())?;
         for number in 0..findings {
-            fs::write(folder.join(format!("many/{number}.scenario")), self.finding)?;
+            fs::write(
+                folder.join(format!("many/{number}.scenario")),
+                &*finding.text()?,
+            )?;
         }
         let own = (self.make)(folder, size)?;
         Ok(format!(
