@@ -98,6 +98,10 @@ pub trait Api: Sized + 'static {
     /// that its diff points to, and takes the blame if nothing else does.
     fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame>;
 
+    /// What a shrunk failure needs or shows, apart from where. A fault in code that many calls
+    /// share has many causes, but the same clue.
+    fn clues(failure: &Failure<Self>) -> Vec<String>;
+
     /// The start of a shrunk failure's scenario, which then reads the state that the rest follows from.
     fn closer_look(_failure: &Failure<Self>) -> Option<Scenario<Self>> {
         None

@@ -2,6 +2,7 @@
 
 use crate::Api;
 use crate::failure::Failure;
+use crate::text::{self, Role, Statement};
 
 /// One thing that a failure is put down to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,4 +44,15 @@ pub fn causes<A: Api>(failure: &Failure<A>) -> Vec<String> {
         }
     }
     causes
+}
+
+/// The numbers among a statement's arguments, after their names. Defaults are left out.
+pub fn numbers(statement: &impl Statement) -> Vec<(&'static str, i128)> {
+    let mut numbers = Vec::new();
+    statement.fields(&mut |field| {
+        let number = text::number(&field.value.to_string()).ok();
+        let given = number.filter(|_| field.role != Role::Default);
+        numbers.extend(given.map(|number| (field.name, number)));
+    });
+    numbers
 }

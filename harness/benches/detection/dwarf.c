@@ -11,6 +11,12 @@ static struct history {
     int files, pubnames, resets, open_macro_files, ended_sequence;
 } seen;
 
+/* Stands for an encoder that several calls share. */
+static Dwarf_Unsigned uleb(Dwarf_Unsigned value)
+{
+    return PLANTED(shared_uleb_cut_to_32_bits) ? (uint32_t)value : value;
+}
+
 Dwarf_P_Debug dwarf_producer_init(Dwarf_Unsigned flags, Dwarf_Callback_Func callback,
                                   Dwarf_Handler handler, Dwarf_Ptr errarg, Dwarf_Error *error)
 {
@@ -112,7 +118,7 @@ Dwarf_Unsigned dwarf_add_file_decl(Dwarf_P_Debug dbg, char *name, Dwarf_Unsigned
 {
     if (PLANTED(third_file_loses_its_size) && ++seen.files == 3)
         size = 0;
-    return REAL(dwarf_add_file_decl)(dbg, name, directory, mtime, size, error);
+    return REAL(dwarf_add_file_decl)(dbg, name, directory, uleb(mtime), uleb(size), error);
 }
 
 Dwarf_Unsigned dwarf_add_line_entry(Dwarf_P_Debug dbg, Dwarf_Unsigned file, Dwarf_Addr address,
@@ -123,7 +129,8 @@ Dwarf_Unsigned dwarf_add_line_entry(Dwarf_P_Debug dbg, Dwarf_Unsigned file, Dwar
         column--;
     if (PLANTED(basic_block_lost_after_a_sequence) && seen.ended_sequence)
         basic_block = 0;
-    return REAL(dwarf_add_line_entry)(dbg, file, address, line, column, is_stmt, basic_block, error);
+    return REAL(dwarf_add_line_entry)(dbg, file, address, line, (Dwarf_Signed)uleb(column),
+                                      is_stmt, basic_block, error);
 }
 
 Dwarf_Unsigned dwarf_lne_end_sequence(Dwarf_P_Debug dbg, Dwarf_Addr address, Dwarf_Error *error)
@@ -187,7 +194,7 @@ int dwarf_def_macro(Dwarf_P_Debug dbg, Dwarf_Unsigned line, char *name, char *va
 {
     if (PLANTED(empty_macro_value_taken_for_none) && value && !*value)
         value = NULL;
-    return REAL(dwarf_def_macro)(dbg, line, name, value, error);
+    return REAL(dwarf_def_macro)(dbg, uleb(line), name, value, error);
 }
 
 int dwarf_start_macro_file(Dwarf_P_Debug dbg, Dwarf_Unsigned line, Dwarf_Unsigned file,
@@ -195,7 +202,7 @@ int dwarf_start_macro_file(Dwarf_P_Debug dbg, Dwarf_Unsigned line, Dwarf_Unsigne
 {
     if (PLANTED(hang_on_a_third_macro_file) && ++seen.open_macro_files == 3)
         hang();
-    return REAL(dwarf_start_macro_file)(dbg, line, file, error);
+    return REAL(dwarf_start_macro_file)(dbg, uleb(line), uleb(file), error);
 }
 
 void dwarf_reset_section_bytes(Dwarf_P_Debug dbg)

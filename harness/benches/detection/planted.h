@@ -1,4 +1,4 @@
-/* A wrapper round a reference that has one fault: the one that -DFAULT='"name"' names. */
+/* A wrapper round a reference that has the faults that -DFAULT='"name name..."' names. */
 
 #pragma once
 
@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Whether this is the wrapper's fault. The benchmark finds the faults by this word. */
-#define PLANTED(name) (strcmp(FAULT, #name) == 0)
+/* Whether the wrapper has this fault. The benchmark finds the faults by this word. */
+#define PLANTED(name) (strstr(" " FAULT " ", " " #name " ") != NULL)
 
 /* The reference's function of this name. */
 #define REAL(name)                                                                                 \

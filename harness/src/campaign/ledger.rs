@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Summary;
+use super::findings::Findings;
 use super::pool::{Candidate, Pool};
 use super::search::{Batch, Likeness, Searcher, Suspect};
-use super::store::{Entry, Shelf, Store};
-use crate::blame;
+use super::store::{Shelf, Store};
 use crate::cases::Case;
 use crate::corpus::Source;
 use crate::failure::Failure;
@@ -54,8 +54,7 @@ pub struct Ledger<A: Api> {
     /// The tickets that have been given out and not entered, and the results that wait for one.
     tickets: Range<u64>,
     shrunk: BTreeMap<u64, (Suspect<A>, Option<Failure<A>>)>,
-    /// One for each of the summary's findings.
-    entries: Vec<Entry>,
+    findings: Findings,
 }
 
 impl<A: Api> Ledger<A> {
@@ -89,7 +88,7 @@ impl<A: Api> Ledger<A> {
             to_shrink: VecDeque::new(),
             tickets: 0..0,
             shrunk: BTreeMap::new(),
-            entries: Vec::new(),
+            findings: Findings::default(),
         }
     }
 
@@ -117,8 +116,8 @@ impl<A: Api> Ledger<A> {
             });
             match failure.transpose()? {
                 Some(failure) => {
-                    self.summary.findings.push(entry.finding(&failure, pairing));
-                    self.entries.push(entry);
+                    let finding = entry.finding(&failure, pairing);
+                    self.findings.inherit(entry, finding);
                 }
                 None => {
                     // What was taken for the same fault may have outlived it.
@@ -127,6 +126,7 @@ impl<A: Api> Ledger<A> {
                 }
             }
         }
+        self.summary.findings = self.findings.iter().cloned().collect();
         let mut suspects = Vec::new();
         for known in pairing
             .one_sided
@@ -175,9 +175,8 @@ impl<A: Api> Ledger<A> {
 
     /// The known divergences that have been reported.
     fn found(&self) -> BTreeSet<String> {
-        self.entries
-            .iter()
-            .filter_map(|entry| entry.known.clone())
+        (self.findings.iter())
+            .filter_map(|finding| finding.known.clone())
             .collect()
     }
 
@@ -270,40 +269,20 @@ impl<A: Api> Ledger<A> {
         self.shrunk.insert(ticket, (suspect, failure));
         while let Some((suspect, failure)) = self.shrunk.remove(&self.tickets.start) {
             self.tickets.start += 1;
-            match (failure, suspect.likeness) {
-                (Some(failure), Likeness::Known(name)) => {
-                    self.enter(&failure, vec![name.clone()], Some(name), pairing)?
-                }
-                (Some(failure), Likeness::Seen(..)) => {
-                    self.enter(&failure, blame::causes(&failure), None, pairing)?
-                }
-                (None, _) => self.summary.tally.unrepeated += 1,
+            let known = match suspect.likeness {
+                Likeness::Known(name) => Some(name),
+                Likeness::Seen(..) => None,
+            };
+            match failure {
+                Some(failure) => self.findings.enter(&self.store, &failure, known, pairing)?,
+                None => self.summary.tally.unrepeated += 1,
             }
+            self.summary.findings = self.findings.iter().cloned().collect();
             let held = self.summary.pending.remove(0);
             if !self.summary.pending.contains(&held) {
                 self.store.release(&held)?;
             }
         }
-        Ok(())
-    }
-
-    /// Makes a shrunk failure a new finding, or a variant of the one with the same cause.
-    fn enter(
-        &mut self,
-        failure: &Failure<A>,
-        causes: Vec<String>,
-        known: Option<String>,
-        pairing: &Pairing,
-    ) -> anyhow::Result<()> {
-        let mut entries = self.entries.iter();
-        if let Some(entry) =
-            entries.find(|entry| causes.iter().any(|cause| entry.causes.contains(cause)))
-        {
-            return entry.add_variant(&failure.scenario, &causes[0]);
-        }
-        let (entry, finding) = self.store.add(failure, causes, known, pairing)?;
-        self.entries.push(entry);
-        self.summary.findings.push(finding);
         Ok(())
     }
 

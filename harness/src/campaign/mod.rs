@@ -3,6 +3,7 @@
 //! Each case follows from the seed and its number, and results are taken in the order of those
 //! numbers. So a campaign gives the same findings on any number of threads.
 
+mod findings;
 mod ledger;
 mod pool;
 mod search;

@@ -107,28 +107,36 @@ impl<'a, A: Api> Searcher<'a, A> {
         };
         let (mut tally, mut failures) = (Tally::under(&sweep.filters), 0);
         let (mut coverage, mut has_tried_history) = (Coverage::default(), false);
-        for (index, (case, screening)) in numbers.zip(screenings).enumerate() {
+        for (index, (case, mut screening)) in numbers.zip(screenings).enumerate() {
             let scenario = || cases[index].clone().into_scenario();
-            if screening.passed() {
-                if coverage.add(&screening.counts) {
-                    batch.candidates.push(Candidate {
-                        case,
-                        scenario: scenario()?,
-                        counts: screening.counts,
-                    });
+            if !screening.passed() {
+                if stop() {
+                    return Ok(batch);
                 }
-            } else if stop() {
-                return Ok(batch);
-            } else {
                 let (ask_judge, suspects) = (screening.convicted, &mut batch.suspects);
                 let mut fails = self.investigate(&scenario()?, ask_judge, found, suspects)?;
-                let needs_history = !fails && !screening.was_slow;
-                if needs_history && failures == 0 && !replace(&mut has_tried_history, true) {
-                    fails =
-                        self.investigate(&history(&cases[..=index])?, ask_judge, found, suspects)?;
+                if !fails && screening.was_slow {
+                    // The counts must not depend on how fast the machine is.
+                    let (filters, limit) =
+                        (&mut sweep.filters.clone(), self.pairing.settings.timeout);
+                    screening =
+                        self.rig
+                            .screen(scenario()?, filters, sweep.judges(index), limit)?;
+                } else if !fails {
+                    if failures == 0 && !replace(&mut has_tried_history, true) {
+                        let history = history(&cases[..=index])?;
+                        fails = self.investigate(&history, ask_judge, found, suspects)?;
+                    }
+                    tally.unrepeated += u64::from(!fails);
                 }
                 failures += u64::from(fails);
-                tally.unrepeated += u64::from(needs_history && !fails);
+            }
+            if screening.passed() && coverage.add(&screening.counts) {
+                batch.candidates.push(Candidate {
+                    case,
+                    scenario: scenario()?,
+                    counts: screening.counts,
+                });
             }
             tally += screening.tally;
         }

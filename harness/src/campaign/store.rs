@@ -9,7 +9,7 @@
 //!   shrunk.scenario  report.txt  reproducer.c  finding.json  also-*.scenario
 //! ```
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
@@ -112,6 +112,9 @@ pub struct Entry {
     version: u32,
     /// The names for its cause.
     pub causes: Vec<String>,
+    /// What its failures need or show, besides: see [`Api::clues`].
+    #[serde(default)]
+    pub clues: BTreeSet<String>,
     /// The known divergence that it is an instance of.
     pub known: Option<String>,
     #[serde(skip)]
@@ -251,6 +254,7 @@ impl Store {
         let entry = Entry {
             version: VERSION,
             causes,
+            clues: BTreeSet::new(),
             known,
             folder: folder.expect("there is no end of names"),
         };
@@ -285,13 +289,37 @@ impl Entry {
     }
 
     /// Keeps another way to bring out the same fault, if it is put down to something else first.
-    pub fn add_variant<A: Api>(&self, scenario: &Scenario<A>, cause: &str) -> anyhow::Result<()> {
+    pub fn add_variant(&self, scenario: &str, cause: &str) -> anyhow::Result<()> {
         let name = format!("{VARIANT}{}.{}", slug(cause), Kind::Scenario.extension());
         let path = self.folder.join(name);
         if self.causes[0] == cause || path.exists() {
             return Ok(());
         }
-        files::write(&path, scenario.to_string(), Existing::Keep)
+        files::write(&path, scenario, Existing::Keep)
+    }
+
+    pub fn note_clues(&mut self, clues: &[String]) -> anyhow::Result<()> {
+        self.clues.extend(clues.iter().cloned());
+        self.save()
+    }
+
+    /// Takes over another finding, with which it has `cause` in common, and removes its folder.
+    pub fn absorb(&mut self, other: Self, cause: &String) -> anyhow::Result<()> {
+        self.add_variant(&files::read_text(&other.scenario())?, &other.causes[0])?;
+        for variant in other.variants()? {
+            let name = variant.file_name().expect("a variant has a name");
+            fs::rename(&variant, self.folder.join(name))?;
+        }
+        for cause in other.causes.iter().chain([cause]) {
+            if !self.causes.contains(cause) {
+                self.causes.push(cause.clone());
+            }
+        }
+        self.clues.extend(other.clues);
+        self.save()?;
+        // Without this file, what a kill may leave of the folder is no finding.
+        fs::remove_file(other.folder.join(ENTRY))?;
+        Ok(fs::remove_dir_all(other.folder)?)
     }
 
     pub fn variants(&self) -> anyhow::Result<Vec<PathBuf>> {

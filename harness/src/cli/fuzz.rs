@@ -1,5 +1,6 @@
 //! `lockstep fuzz`.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use lockstep::campaign::{Campaign, Summary};
+use lockstep::finding::Finding;
 use lockstep::pairing::Pairing;
 use lockstep::report::{DIFF_LINES, count, describe_filtering, share};
 use lockstep::text::printable;
@@ -190,9 +192,10 @@ fn show_progress(campaign: &Campaign) -> impl FnMut(&Summary) {
     const STEPS: f64 = 1000.0;
     let bar = terminal::progress("{elapsed:>4} {bar:20} {wide_msg}");
     bar.set_length(STEPS as u64);
-    let (mut named, mut logged) = (0, 0.0);
+    let (mut named, mut logged) = (HashSet::new(), 0.0);
     move |summary| {
-        for finding in &summary.findings[named..] {
+        let is_new = |finding: &&Finding| named.insert(finding.scenario.clone());
+        for finding in summary.findings.iter().filter(is_new) {
             bar.suspend(|| {
                 terminal::note(format_args!(
                     "found after {:.1} s: {}: {}",
@@ -200,7 +203,6 @@ fn show_progress(campaign: &Campaign) -> impl FnMut(&Summary) {
                 ))
             });
         }
-        named = summary.findings.len();
         let cases = summary.tally.cases as f64;
         let by_cases = campaign.cases.map_or(0.0, |all| cases / all as f64);
         let by_time = campaign

@@ -81,6 +81,12 @@ pub fn blame(failure: &Failure<Dwarf>, culprit: usize) -> Vec<Blame> {
     }
     let blame = |index| Blame::statement(failure, index);
     let mut blamed: Vec<_> = suspects.into_iter().map(blame).collect();
+    // A call and its twin with more arguments tend to be one piece of code.
+    let twins = blamed.iter().filter_map(|Blame { cause, trigger }| {
+        let (cause, trigger) = (cause.strip_suffix("_b")?.into(), trigger.clone());
+        Some(Blame { cause, trigger })
+    });
+    blamed.extend(twins.collect::<Vec<_>>());
     let is_content = calls
         .get(culprit)
         .is_some_and(|call| rank(call) > Rank::Ground);

@@ -4,6 +4,7 @@ pub mod bindings;
 mod blame;
 mod call;
 mod choices;
+mod clues;
 mod constants;
 mod decode;
 mod driver;
@@ -120,6 +121,10 @@ impl Api for Dwarf {
 
     fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame> {
         blame::blame(failure, culprit)
+    }
+
+    fn clues(failure: &Failure<Self>) -> Vec<String> {
+        clues::clues(failure)
     }
 
     fn import(

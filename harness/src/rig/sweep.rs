@@ -75,6 +75,11 @@ impl Sweep {
         Ok(Some(screenings))
     }
 
+    /// Whether the judge sees the case with this index.
+    pub fn judges(&self, index: usize) -> bool {
+        self.judging.is_some_and(|step| index.is_multiple_of(step))
+    }
+
     /// Either side may have ended the worker.
     fn of_fatal<A: Api>(&self, case: &Case<A>, death: Option<Cause>) -> anyhow::Result<Screening> {
         let mut screening = Screening {
@@ -95,7 +100,7 @@ impl Sweep {
         cases: impl IntoIterator<Item = Case<A>>,
     ) -> impl Iterator<Item = anyhow::Result<Screening>> {
         (first..).zip(cases).map(move |(index, case)| {
-            let judging = self.judging.is_some_and(|step| index.is_multiple_of(step));
+            let judging = self.judges(index);
             rig.screen(
                 case.into_scenario()?,
                 &mut self.filters,

@@ -1,7 +1,8 @@
 //! Which registers or calls a shrunk scenario's failure is put down to.
 
 use super::Uwx;
-use super::language::{Call, Event, Outcome, Query, Show, Statement};
+use super::bindings::UWX_KEY_PREDS;
+use super::language::{Call, Event, Outcome, Query, Reg, Show, Statement};
 use crate::Scenario;
 use crate::blame::{Blame, Trigger};
 use crate::failure::Failure;
@@ -46,6 +47,10 @@ pub fn blame(failure: &Failure<Uwx>, culprit: usize) -> Vec<Blame> {
             Some(Event::Asked { ip: old, .. }),
             Some(Event::Asked { ip: new, .. }),
         ] if old != new => by_name("ip"),
+        [
+            Some(Event::Asked { vector: old, .. }),
+            Some(Event::Asked { vector: new, .. }),
+        ] if differs_in_predicates(old, new) => by_name("preds"),
         [Some(Event::Asked { .. }), _] | [_, Some(Event::Asked { .. })] => by_name("lookup"),
         [Some(Event::Stepped { .. }), _] => by_name("step"),
         [Some(Event::Symbol { .. }), _] if reads_frames => vec![blame_query(Query::Symbol)],
@@ -60,6 +65,13 @@ pub fn closer_look(failure: &Failure<Uwx>) -> Option<Scenario<Uwx>> {
     let (show, skip) = (Show::CONTEXT, Vec::new());
     statements.push(Statement::Call(Call::Frame { show, skip }));
     Some(Scenario::new(statements))
+}
+
+/// Whether two vectors that were sent to the lookup callback differ in the predicates' value.
+fn differs_in_predicates(old: &[u64], new: &[u64]) -> bool {
+    let mut pairs = old.as_chunks().0.iter().zip(new.as_chunks().0);
+    let key = UWX_KEY_PREDS as u64;
+    pairs.any(|([old_key, old], [new_key, new])| [*old_key, *new_key] == [key; 2] && old != new)
 }
 
 fn is_refusal(event: &Event) -> bool {
@@ -95,6 +107,10 @@ fn differing_readings(events: (&Event, &Event)) -> Option<Vec<Query>> {
 /// One fault tends to hit a whole file of registers, so the file is the cause.
 fn blame_query(query: Query) -> Blame {
     let cause = match query {
+        // A step makes these the caller's ip, sp and cfm.
+        Query::Value(Reg::RP) => "ip".into(),
+        Query::Value(Reg::PSP) => "sp".into(),
+        Query::Value(Reg::PFS) => "cfm".into(),
         Query::Value(register) => match register.0 >> 8 {
             0 if register.0 < 16 => register.to_string(),
             1 => "general registers".into(),

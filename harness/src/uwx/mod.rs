@@ -4,6 +4,7 @@ pub mod bindings;
 mod blame;
 mod causes;
 pub mod client;
+mod clues;
 mod decode;
 mod driver;
 mod filter;
@@ -134,6 +135,10 @@ impl Api for Uwx {
 
     fn blame(failure: &Failure<Self>, culprit: usize) -> Vec<Blame> {
         blame::blame(failure, culprit)
+    }
+
+    fn clues(failure: &Failure<Self>) -> Vec<String> {
+        clues::clues(failure)
     }
 
     fn closer_look(failure: &Failure<Self>) -> Option<Scenario<Self>> {

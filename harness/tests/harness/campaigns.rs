@@ -116,6 +116,7 @@ fn a_fault_that_shows_in_many_places_is_one_finding() {
     for (api, fault, cases) in [
         (Dwarf, "wide_relocation_called_narrow", 100),
         (Dwarf, "left_sibling_taken_for_right", 300),
+        (Dwarf, "shared_uleb_cut_to_32_bits", 300),
         (ApiName::Uwx, "slot_2_taken_for_slot_1", 16),
     ] {
         let sandbox = Sandbox::new();
@@ -134,10 +135,8 @@ fn a_fault_that_shows_in_many_places_is_one_finding() {
 #[test]
 fn two_faults_are_two_findings() {
     let sandbox = Sandbox::new();
-    let both = "#undef PLANTED
-        #define PLANTED(name) !!strstr(\" constant_cut_to_32_bits range_length_cut_to_32_bits \", \" \" #name \" \")
-        #include \"dwarf.c\"";
-    sandbox.plant("bad.so", Dwarf, both);
+    let both = "constant_cut_to_32_bits range_length_cut_to_32_bits";
+    sandbox.plant_named("bad.so", Dwarf, both);
     let ended = sandbox
         .lockstep("fuzz dwarf --oracle bad.so --cases 1000 --seed 1")
         .exits(1);

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use lockstep::corpus::Corpus;
+use lockstep::dwarf::Dwarf;
 use lockstep::text::Statement;
-use lockstep::{Api, ApiName, Transcript, with_api};
+use lockstep::{Api, ApiName, Scenario, Transcript, with_api};
 
-use crate::support::{Sandbox, catalogue, our_library, outside};
+use crate::support::{Sandbox, catalogue, filters, our_library, outside};
 
 #[test]
 fn the_default_check_passes_and_says_that_it_used_recordings() {
@@ -102,5 +103,20 @@ fn each_known_divergence_catches_its_own_example() {
                 assert!(caught, "{}", known.name);
             }
         });
+    }
+}
+
+#[test]
+fn a_narrow_filter_does_not_hide_behind_a_wide_one() {
+    let catalogue = catalogue::<Dwarf>();
+    for name in ["link-same-parent", "reloc-aarch64-ilp32"] {
+        let example: Scenario<Dwarf> = catalogue.get(name).unwrap().source.scenario().unwrap();
+        let mut others = filters::<Dwarf>(None).without(name);
+        let filtered = others.apply(&example);
+        let is_same =
+            |index: usize| filtered.statements().get(index) == example.statements().get(index);
+        // The default ISA's relocations have a filter of their own, which changes the first call.
+        let first = usize::from(name == "link-same-parent");
+        assert!((first..example.statements().len()).all(is_same), "{name}");
     }
 }

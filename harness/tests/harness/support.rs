@@ -200,7 +200,7 @@ impl Sandbox {
         self.plant_with("cc", name, api, source);
     }
 
-    /// Builds a library with one of the faults of the detection benchmark.
+    /// Builds a library with the named faults of the detection benchmark.
     pub fn plant_named(&self, name: &str, api: ApiName, fault: &str) {
         self.plant(
             name,
