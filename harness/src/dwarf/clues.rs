@@ -8,12 +8,17 @@ use crate::text::hex;
 
 /// A smaller number may be left in any shrunk scenario.
 const LEAST_TELLING: i128 = 63;
+/// Shrinking often stops short of the edge in a number of this many bits.
+const WIDE: u32 = 24;
 
 /// The numbers that shrinking could not remove, the wrong bytes, and the wrong error code.
 pub fn clues(failure: &Failure<Dwarf>) -> Vec<String> {
     let numbers = failure.scenario.statements().iter().flat_map(numbers);
     let numbers = numbers.filter(|(_, number)| number.abs() >= LEAST_TELLING);
-    let numbers = numbers.map(|(_, number)| format!("the number {number}"));
+    let numbers = numbers.map(|(_, number)| match number.abs().ilog2() + 1 {
+        bits @ WIDE.. => format!("a number of {bits} bits"),
+        _ => format!("the number {number}"),
+    });
     let codes = match failure.events_from_difference().map(<[_]>::first) {
         [
             Some((_, Event::Error { code: right, .. })),

@@ -58,12 +58,19 @@ pub fn blame(failure: &Failure<Uwx>, culprit: usize) -> Vec<Blame> {
     }
 }
 
-/// The scenario up to the stop before the failure, and a reading of the context there.
+/// The scenario up to the failure, with a reading of the context after its last stop and each step
+/// from there.
 pub fn closer_look(failure: &Failure<Uwx>) -> Option<Scenario<Uwx>> {
     let before = failure.scenario.statements().get(..failure.statement())?;
-    let mut statements = before[..=before.iter().rposition(Statement::is_stop)?].to_vec();
-    let (show, skip) = (Show::CONTEXT, Vec::new());
-    statements.push(Statement::Call(Call::Frame { show, skip }));
+    let (start, walk) = before.split_at(before.iter().rposition(Statement::is_stop)?);
+    let mut statements = start.to_vec();
+    for statement in walk {
+        statements.push(statement.clone());
+        if statement.is_stop() || *statement == Statement::Call(Call::Step {}) {
+            let (show, skip) = (Show::CONTEXT, Vec::new());
+            statements.push(Statement::Call(Call::Frame { show, skip }));
+        }
+    }
     Some(Scenario::new(statements))
 }
 
