@@ -11,16 +11,17 @@ impl Pass<'_> {
     pub(super) fn choose_relocations(&mut self, isa: Isa, flags: &mut Flags) {
         let (wide, big) = (flags.address_size() == 8, flags.big_endian());
         let uses_rel = matches!(isa.0, c::DW_ISA_ARM | c::DW_ISA_MIPS | c::DW_ISA_X86);
-        let is_aarch64 = isa.0 == c::DW_ISA_AARCH64;
+        // SGI's library has no separate defect there.
+        let is_ilp32 = isa.0 == c::DW_ISA_AARCH64 && !wide && !self.sgi;
         let defects = [
             (DIALECT, isa_name(isa, *flags).is_none()),
-            ("reloc-aarch64-ilp32", is_aarch64 && !wide),
+            ("reloc-aarch64-ilp32", is_ilp32),
             ("reloc-ia64-big", isa.0 == c::DW_ISA_IA64 && big),
             (
                 "reloc-mips64-little",
                 isa.0 == c::DW_ISA_MIPS && wide && !big,
             ),
-            ("reloc-rel-for-rela-isa", !uses_rel && !is_aarch64 && !wide),
+            ("reloc-rel-for-rela-isa", !uses_rel && !is_ilp32 && !wide),
             ("sgi-reloc-rel-for-64-bits", wide),
             ("sgi-reloc-byte-order", big != cfg!(target_endian = "big")),
         ];
