@@ -100,7 +100,7 @@ impl<A: Api> Clone for Transcript<A> {
     }
 }
 
-/// Takes the bytes recorded so far out of the process, and empties the buffer.
+/// Is given the buffer after each statement, and may empty it.
 pub type Flush<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
 
 /// Where a driver writes a transcript. Equal transcripts have equal bytes.
@@ -111,7 +111,7 @@ pub struct Recorder<'a, E> {
 }
 
 impl<'a, E: Serialize> Recorder<'a, E> {
-    /// Appends to `bytes`. With `flush`, all that precedes a crash survives it.
+    /// Appends to `bytes`.
     pub fn new(bytes: &'a mut Vec<u8>, flush: Option<Flush<'a>>) -> Self {
         let events = PhantomData;
         Self {

@@ -84,15 +84,17 @@ impl<A: Api> Lane<A> {
             false => Test::Compare(filters.clone()),
         };
         // A second look takes a fresh worker, so it waits until all have run in the same one.
-        let screen = |&(_, scenario): &Case<'_, A>| {
+        let screen = |&(source, scenario): &Case<'_, A>| {
             self.rig
                 .screen(scenario.clone(), &mut filters, judging, limit)
+                .with_context(|| source.name())
         };
         let screenings: Vec<_> = cases.iter().map(screen).collect::<Result<_, _>>()?;
         for (index, (&(source, scenario), screening)) in cases.iter().zip(screenings).enumerate() {
             self.comparison.tally += screening.tally.clone();
             if !screening.passed() {
-                if let Some(failure) = self.rig.examine(scenario, &test, Care::Confirm)? {
+                let failure = self.rig.examine(scenario, &test, Care::Confirm);
+                if let Some(failure) = failure.with_context(|| source.name())? {
                     let name = source.stem().into_owned();
                     let is_shown = self.shown().any(|shown| *shown == name);
                     let finding = Finding {

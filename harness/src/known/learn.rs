@@ -6,15 +6,14 @@ use anyhow::{anyhow, ensure};
 
 use super::{Pattern, Rule};
 use crate::blame::{self, Blame, Trigger};
-use crate::cases::generate;
+use crate::cases::Case;
 use crate::failure::Failure;
 use crate::filter::Filters;
 use crate::mutate::with_argument;
 use crate::pairing::Pairing;
-use crate::rig::{Care, Rig, Tally, Test};
+use crate::rig::{Care, Rig, Sweep, Tally, Test};
 use crate::shrink::{Goal, shrink};
 use crate::text::{self, Role, Statement};
-use crate::worker::SHORT_LIMIT;
 use crate::{Api, Scenario};
 
 /// The generated cases that the rules are tried on.
@@ -38,7 +37,7 @@ pub struct Lesson {
 
 struct Learner<'a, A: Api> {
     rig: &'a mut Rig<A>,
-    others: &'a Filters,
+    pairing: &'a Pairing,
     name: &'a str,
     rules: Vec<Rule>,
 }
@@ -50,10 +49,10 @@ pub fn learn<A: Api>(
     name: &str,
     example: &Failure<A>,
 ) -> anyhow::Result<Lesson> {
-    let (rig, others, rules) = (&mut pairing.rig(), &pairing.filters, Vec::new());
+    let (rig, rules) = (&mut pairing.rig(), Vec::new());
     let mut learner = Learner {
         rig,
-        others,
+        pairing,
         name,
         rules,
     };
@@ -64,11 +63,12 @@ pub fn learn<A: Api>(
         "no rule was found that avoids it; give one with --drop"
     );
 
-    let sample = (0..SAMPLE).map(|case| generate(0, case, pairing.focus()));
-    let sample: Vec<Scenario<A>> = sample.collect::<Result<_, _>>()?;
+    let sample = (0..SAMPLE).map(|case| Case::Drawn(0, case, pairing.focus()));
+    let sample: Vec<Case<A>> = sample.collect();
     let mut shrinks = 0;
     for index in learner.screen(&sample)?.0 {
-        if shrinks == SHRINKS.0 || !learner.fails(&sample[index])? {
+        let scenario = sample[index].clone().into_scenario()?;
+        if shrinks == SHRINKS.0 || !learner.fails(&scenario)? {
             continue;
         }
         shrinks += 1;
@@ -76,7 +76,7 @@ pub fn learn<A: Api>(
             test: Test::Compare(learner.filters()),
             symptom: None,
         };
-        if let Some(failure) = shrink(learner.rig, &sample[index], &goal, SHRINKS.1, &|| false)? {
+        if let Some(failure) = shrink(learner.rig, &scenario, &goal, SHRINKS.1, &|| false)? {
             learner.avoid(&failure, &causes)?;
         }
     }
@@ -90,7 +90,7 @@ pub fn learn<A: Api>(
 
 impl<A: Api> Learner<'_, A> {
     fn filters(&self) -> Filters {
-        let mut filters = self.others.clone();
+        let mut filters = self.pairing.filters.clone();
         filters.add(self.name, &self.rules);
         filters
     }
@@ -100,14 +100,13 @@ impl<A: Api> Learner<'_, A> {
         Ok(self.rig.examine(scenario, &test, Care::Alone)?.is_some())
     }
 
-    /// The indices of the scenarios that fail.
-    fn screen(&mut self, sample: &[Scenario<A>]) -> anyhow::Result<(Vec<usize>, Tally)> {
-        let mut filters = self.filters();
+    /// The indices of the cases that seem to fail.
+    fn screen(&self, sample: &[Case<A>]) -> anyhow::Result<(Vec<usize>, Tally)> {
+        let (filters, judging) = (self.filters(), None);
         let (mut failing, mut tally) = (Vec::new(), Tally::under(&filters));
-        for (index, scenario) in sample.iter().cloned().enumerate() {
-            let screening = self
-                .rig
-                .screen(scenario, &mut filters, false, SHORT_LIMIT)?;
+        let (baseline, oracle) = (self.pairing.baseline.as_ref(), self.pairing.oracle.as_ref());
+        let screenings = Sweep { filters, judging }.run(baseline, oracle, sample, &|| false)?;
+        for (index, screening) in screenings.into_iter().flatten().enumerate() {
             failing.extend(screening.differs.then_some(index));
             tally += screening.tally;
         }

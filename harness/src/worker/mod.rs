@@ -156,6 +156,12 @@ impl Worker {
 
     fn run_encoded(&mut self, input: &[u8], limit: Duration, pace: Pace) -> anyhow::Result<Run> {
         let (mut runs, mut last) = self.request(Job::Run(pace), input, limit, &|| false)?;
+        // In a library that is an outcome. In the reference it is what the scenario asks for.
+        if let (Subject::Reference(_), Some((_, report))) = (&self.subject, &last.death)
+            && let Some(start) = report.find(protocol::TOO_LARGE)
+        {
+            anyhow::bail!("{}", &report[start..]);
+        }
         Ok(runs.pop().unwrap_or_else(|| {
             self.retire();
             last.death

@@ -12,6 +12,8 @@ use crate::ApiName;
 pub const WORKER: &str = "--worker";
 pub const REFERENCE: &str = "reference";
 pub const LIBRARY: &str = "library";
+/// Starts the last words of a worker that gives up on a scenario.
+pub const TOO_LARGE: &str = "too large: what its calls give is over the limit of";
 
 /// What a worker has loaded.
 #[derive(Debug, Serialize, Deserialize)]

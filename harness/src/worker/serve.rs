@@ -7,6 +7,7 @@ use std::os::fd::AsFd;
 
 use anyhow::{Context, anyhow, bail};
 use clap::ValueEnum;
+use indicatif::BinaryBytes;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rustix::process::{self, Resource, Signal};
 
@@ -18,6 +19,8 @@ use crate::{Api, ApiName, Scenario, with_api};
 
 /// The usual size of a Linux stack, whatever the user's shell has set.
 const STACK_BYTES: u64 = 8 << 20;
+/// The most bytes of any transcript, and how many more for each byte of its scenario.
+const TRANSCRIPT: (usize, usize) = (512 << 20, 32);
 
 /// If this process was started as a worker, does that job and exits.
 ///
@@ -94,10 +97,19 @@ impl Parent {
                 break request.input;
             };
             let scenario: Scenario<A> = postcard::from_bytes(request.input)?;
-            let mut flush =
-                |bytes: &mut Vec<u8>| self.emit(bytes, None).expect("the output takes bytes");
-            let flush = (pace == Pace::Statement).then_some(&mut flush as _);
-            A::run(&library, &scenario, &mut Recorder::new(&mut output, flush));
+            let (limit, mut emitted) = (TRANSCRIPT.0 + TRANSCRIPT.1 * request.input.len(), 0);
+            let mut flush = |bytes: &mut Vec<u8>| {
+                if emitted + bytes.len() > limit {
+                    eprintln!("{} {}", protocol::TOO_LARGE, BinaryBytes(limit as u64));
+                    std::process::exit(2);
+                }
+                if pace == Pace::Statement {
+                    emitted += bytes.len();
+                    self.emit(bytes, None).expect("the output takes bytes");
+                }
+            };
+            let mut recorder = Recorder::new(&mut output, Some(&mut flush));
+            A::run(&library, &scenario, &mut recorder);
             // Freeing is where a damaged heap often shows, and that belongs to this scenario.
             drop(scenario);
             counters.take(&mut counts);

@@ -125,3 +125,15 @@ fn nesting_does_not_use_the_stack() {
     let imported = run("import deep.o --out imported --json").json();
     assert!(imported["statements"].as_u64() > Some(20_000));
 }
+
+#[test]
+fn a_short_scenario_that_reads_without_end_is_refused() {
+    let sandbox = Sandbox::new();
+    let name = "x".repeat(1 << 16);
+    let lines = format!(
+        "lockstep uwx 1\nfunction 0x1000 name=\"{name}\"\ninit_context 0x1000\nrepeat 100000 get_sym_info\n"
+    );
+    sandbox.write("endless.scenario", lines);
+    (sandbox.lockstep("check endless.scenario"))
+        .refuses("endless.scenario: too large: what its calls give is over the limit of 5");
+}
