@@ -18,7 +18,7 @@ pub const SUBJECT: Subject = Subject {
     lines: &[
         ("export unit.scenario --as object", 0),
         (
-            "promote unit.scenario --as known --oracle oracle.so --no-known --drop add_line_entry --force",
+            "promote many/0.scenario --as known --oracle oracle.so --no-known --drop add_line_entry --force",
             0,
         ),
     ],

@@ -17,7 +17,7 @@ pub const SUBJECT: Subject = Subject {
     oracle: "LOCKSTEP_LIBUWX",
     lines: &[
         (
-            "promote unit.scenario --as known --oracle oracle.so --no-known --drop walk --force",
+            "promote many/0.scenario --as known --oracle oracle.so --no-known --drop step --force",
             0,
         ),
         ("backtrace program core", 0),

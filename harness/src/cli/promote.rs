@@ -143,13 +143,19 @@ impl Arguments {
             pairing.rig(),
             terminal::progress("{spinner} experimenting for {elapsed}"),
         );
-        let goal = Goal {
-            test: Test::Compare(pairing.filters.clone()),
-            symptom: None,
-        };
-        let failure = shrink(&mut rig, scenario, &goal, SHRINK_BUDGET, &|| false)?;
+        let test = Test::Compare(pairing.filters.clone());
+        let failure = rig.examine(scenario, &test, Care::Confirm)?;
         let failure =
             failure.context("the oracle does not differ on it, known divergences aside")?;
+        let symptom = Some(failure.symptom());
+        let failure = shrink(
+            &mut rig,
+            scenario,
+            &Goal { test, symptom },
+            SHRINK_BUDGET,
+            &|| false,
+        )?;
+        let failure = failure.context("the scenario fails only now and then")?;
 
         let given = self
             .drop
