@@ -13,6 +13,7 @@ fn clients_pass(compiler: &str, runner: &str) {
     for client in [
         "arguments",
         "errors",
+        "handles",
         "manual",
         "output",
         "refusals",

@@ -243,6 +243,23 @@ fn a_sequence_may_end_with_the_address_space() {
 }
 
 #[test]
+fn the_longest_row_has_room() {
+    let longest = Row {
+        address: u64::MAX,
+        file: FileId(u64::MAX),
+        line: (1 << 63) + 1,
+        column: u64::MAX,
+        is_statement: false,
+        basic_block: true,
+    };
+    let (ones, zeros) = ("ff ".repeat(8), "80 ".repeat(9));
+    assert_eq!(
+        rows(on(Isa::Arm, Config::X86_64), &[longest]),
+        format!("04 {ones}ff 01 05 {ones}ff 01 06 07 09 01 00 03 {zeros}7f 02 {ones}7f 01")
+    );
+}
+
+#[test]
 fn quirk_no_rows_no_files() {
     let (mut producer, _) = unit(X86);
     producer.add_file(File::new("a.c")).unwrap();

@@ -80,6 +80,48 @@ fn a_frame_is_looked_up_once_and_only_when_that_is_needed() {
 }
 
 #[test]
+fn a_query_has_the_predicates_once_they_are_set() {
+    let mut predicates = Vec::new();
+    let answer = |query: Query| {
+        predicates.push(query.predicates);
+        Err(Error::BadAnswer)
+    };
+    let mut unwinder = stop(answering("21", answer), 0);
+    unwinder.step().unwrap_err();
+    unwinder.set_register(Register::PREDS, 5).unwrap();
+    unwinder.step().unwrap_err();
+    drop(unwinder);
+    assert_eq!(predicates, [None, Some(5)]);
+}
+
+#[test]
+fn a_target_has_no_floating_point_registers_unless_it_says_so() {
+    struct Words;
+    impl Target for Words {
+        fn look_up(&mut self, _: Query) -> Result<Answer<'_>, Error> {
+            Err(Error::BadAnswer)
+        }
+        fn read_unwind_data<const N: usize>(&mut self, _: u64) -> Option<[u8; N]> {
+            None
+        }
+        fn read_stack(&mut self, _: u64) -> Option<u64> {
+            None
+        }
+        fn read_backing_store(&mut self, _: u64) -> Option<u64> {
+            None
+        }
+        fn read_register(&mut self, _: Register) -> Option<u64> {
+            Some(1)
+        }
+    }
+    let f2 = Register::fr(2);
+    assert_eq!(
+        stop(Words, 0).float_register(f2),
+        Err(Error::UnreadableRegister(f2))
+    );
+}
+
+#[test]
 fn a_module_has_the_text_base_of_its_table() {
     let mut unwinder = stop(Program::new("21"), 0);
     assert_eq!(unwinder.module().map(|module| module.text_base), Ok(TEXT));
