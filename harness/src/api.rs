@@ -1,6 +1,6 @@
 //! What the harness needs to know about one C API.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use arbitrary::Unstructured;
 use serde::{Deserialize, Serialize};
@@ -100,7 +100,7 @@ pub trait Api: Sized + 'static {
 
     /// What a shrunk failure needs or shows, apart from where. A fault in code that many calls
     /// share has many causes, but the same clue.
-    fn clues(failure: &Failure<Self>) -> Vec<String>;
+    fn clues(failure: &Failure<Self>) -> BTreeSet<String>;
 
     /// The start of a shrunk failure's scenario, which then reads the state that the rest follows from.
     fn closer_look(_failure: &Failure<Self>) -> Option<Scenario<Self>> {

@@ -1,5 +1,7 @@
 //! Deciding which shrunk failures are one fault.
 
+use std::collections::BTreeSet;
+
 use super::store::{Entry, Store};
 use crate::failure::Failure;
 use crate::finding::Finding;
@@ -37,23 +39,19 @@ impl Findings {
         pairing: &Pairing,
     ) -> anyhow::Result<()> {
         let (causes, clues) = match &known {
-            Some(name) => (vec![name.clone()], Vec::new()),
+            Some(name) => (vec![name.clone()], BTreeSet::new()),
+            // A crash must not vanish behind a wrong value.
+            None if failure.death().is_some() => (blame::causes(failure), BTreeSet::new()),
             None => (blame::causes(failure), A::clues(failure)),
         };
         let is_alike = |entry: &Entry| causes.iter().any(|cause| entry.causes.contains(cause));
-        let entry = match self.all.iter_mut().find(|(entry, _)| is_alike(entry)) {
+        match self.all.iter_mut().find(|(entry, _)| is_alike(entry)) {
             Some((entry, _)) => {
-                entry.add_variant(&failure.scenario.to_string(), &causes[0])?;
-                entry
+                entry.add_variant(&failure.scenario, &causes[0])?;
+                entry.narrow_clues(&clues)?;
             }
-            None => {
-                &mut self
-                    .all
-                    .push_mut(store.add(failure, causes, known, pairing)?)
-                    .0
-            }
-        };
-        entry.note_clues(&clues)?;
+            None => (self.all).push(store.add(failure, (causes, clues.clone()), known, pairing)?),
+        }
         clues.iter().try_for_each(|clue| self.fold(clue))
     }
 
@@ -69,7 +67,11 @@ impl Findings {
         for &index in holders[1..].iter().rev() {
             if index >= self.inherited {
                 let (other, _) = self.all.remove(index);
-                self.all[holders[0]].0.absorb(other, clue)?;
+                let (entry, finding) = &mut self.all[holders[0]];
+                if !entry.causes.contains(clue) {
+                    finding.summary += &format!("; its also-* folders share this: {clue}");
+                }
+                entry.absorb(other, clue)?;
             }
         }
         Ok(())

@@ -17,6 +17,7 @@ use crate::failure::Failure;
 use crate::known::Catalogue;
 use crate::pairing::Pairing;
 use crate::rig::{Care, Tally, Test};
+use crate::transcript::Cause;
 use crate::{Api, ApiName, Scenario};
 
 /// The fewest and the most cases in a batch. Batches start small, so that a common fault is
@@ -77,6 +78,7 @@ impl<A: Api> Ledger<A> {
                 findings: Vec::new(),
                 gone: Vec::new(),
                 pending: Vec::new(),
+                set_aside: Vec::new(),
             },
             store,
             untaken: first_case..first_case.saturating_add(cases.unwrap_or(u64::MAX)),
@@ -210,6 +212,7 @@ impl<A: Api> Ledger<A> {
         while let Some(batch) = self.batches.remove(&self.next_batch) {
             self.next_batch = batch.cases.end;
             self.keep(batch.suspects, batch.candidates)?;
+            (batch.unrepeated.iter()).try_for_each(|scenario| self.set_aside(scenario))?;
             if let Some((tally, failures)) = batch.counts {
                 self.summary.tally += tally;
                 self.summary.failures += failures;
@@ -240,12 +243,22 @@ impl<A: Api> Ledger<A> {
         Ok(())
     }
 
+    /// Keeps the first few scenarios whose failures did not repeat, as a lead.
+    fn set_aside(&mut self, scenario: &Scenario<A>) -> anyhow::Result<()> {
+        const KEPT: usize = 8;
+        if self.summary.set_aside.len() < KEPT {
+            let path = self.store.shelve(Shelf::Unrepeated, scenario)?;
+            self.summary.set_aside.push(path);
+        }
+        Ok(())
+    }
+
     /// Of suspects that look alike, ever fewer are shrunk: one fault cannot flood the campaign,
     /// and another that looks like it still gets its turn.
     fn is_worth_shrinking(&mut self, suspect: &Suspect<A>) -> bool {
         let seen = self.seen.entry(suspect.likeness.clone()).or_default();
         *seen += 1;
-        let costly = suspect.ends_worker || matches!(suspect.likeness, Likeness::Known(_));
+        let costly = suspect.death.is_some() || matches!(suspect.likeness, Likeness::Known(_));
         seen.is_power_of_two() && (!costly || seen.ilog2().is_multiple_of(4))
     }
 
@@ -269,13 +282,19 @@ impl<A: Api> Ledger<A> {
         self.shrunk.insert(ticket, (suspect, failure));
         while let Some((suspect, failure)) = self.shrunk.remove(&self.tickets.start) {
             self.tickets.start += 1;
+            let is_hang = suspect.death == Some(Cause::Hang);
             let known = match suspect.likeness {
                 Likeness::Known(name) => Some(name),
                 Likeness::Seen(..) => None,
             };
             match failure {
                 Some(failure) => self.findings.enter(&self.store, &failure, known, pairing)?,
-                None => self.summary.tally.unrepeated += 1,
+                // It was only slow.
+                None if is_hang => {}
+                None => {
+                    self.summary.tally.unrepeated += 1;
+                    self.set_aside(&suspect.scenario)?;
+                }
             }
             self.summary.findings = self.findings.iter().cloned().collect();
             let held = self.summary.pending.remove(0);

@@ -80,6 +80,8 @@ pub struct Summary {
     pub gone: Vec<PathBuf>,
     /// Failing scenarios that an interruption left unshrunk. The next campaign takes them up.
     pub pending: Vec<PathBuf>,
+    /// Some of the scenarios that failed once, and not again.
+    pub set_aside: Vec<PathBuf>,
 }
 
 impl Campaign {

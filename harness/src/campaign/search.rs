@@ -5,13 +5,16 @@ use std::mem::replace;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use super::pool::{Candidate, Coverage};
 use crate::cases::{Case, breed};
 use crate::failure::{Failure, Symptom};
 use crate::pairing::Pairing;
-use crate::rig::{Care, Rig, Sweep, Tally, Test};
+use crate::rig::{Care, Rig, Screening, Sweep, Tally, Test};
 use crate::shrink::Goal;
+use crate::transcript::Cause;
+use crate::worker::SHORT_LIMIT;
 use crate::{Api, Scenario};
 
 /// With an oracle, the judge sees one case in this many, besides those that fail. All that it can
@@ -23,7 +26,8 @@ pub struct Suspect<A: Api> {
     pub scenario: Scenario<A>,
     pub goal: Goal,
     pub likeness: Likeness,
-    pub ends_worker: bool,
+    /// What ended a worker, if that is the first thing to go wrong.
+    pub death: Option<Cause>,
 }
 
 /// What suspects with the same cause tend to share before they are shrunk.
@@ -41,6 +45,8 @@ pub struct Batch<A: Api> {
     /// The counts and the number of failing cases, unless it was stopped before its end.
     pub counts: Option<(Tally, u64)>,
     pub suspects: Vec<Suspect<A>>,
+    /// The first case that failed among the others, and in no other way that was tried.
+    pub unrepeated: Option<Scenario<A>>,
     /// The passing cases that reached something which none before them in the batch did.
     pub candidates: Vec<Candidate<A>>,
 }
@@ -95,6 +101,7 @@ impl<'a, A: Api> Searcher<'a, A> {
             cases: numbers.clone(),
             counts: None,
             suspects: Vec::new(),
+            unrepeated: None,
             candidates: Vec::new(),
         };
         let (baseline, oracle) = (self.pairing.baseline.as_ref(), self.pairing.oracle.as_ref());
@@ -115,19 +122,20 @@ impl<'a, A: Api> Searcher<'a, A> {
                 }
                 let (ask_judge, suspects) = (screening.convicted, &mut batch.suspects);
                 let mut fails = self.investigate(&scenario()?, ask_judge, found, suspects)?;
+                let mut is_long = false;
                 if !fails && screening.was_slow {
                     // The counts must not depend on how fast the machine is.
-                    let (filters, limit) =
-                        (&mut sweep.filters.clone(), self.pairing.settings.timeout);
-                    screening =
-                        self.rig
-                            .screen(scenario()?, filters, sweep.judges(index), limit)?;
-                } else if !fails {
+                    (screening, is_long) = self.screen_again(scenario()?, &sweep, index)?;
+                }
+                if !fails && !is_long {
                     if failures == 0 && !replace(&mut has_tried_history, true) {
                         let history = history(&cases[..=index])?;
                         fails = self.investigate(&history, ask_judge, found, suspects)?;
                     }
-                    tally.unrepeated += u64::from(!fails);
+                    if !fails {
+                        tally.unrepeated += 1;
+                        batch.unrepeated.get_or_insert(scenario()?);
+                    }
                 }
                 failures += u64::from(fails);
             }
@@ -142,6 +150,21 @@ impl<'a, A: Api> Searcher<'a, A> {
         }
         batch.counts = Some((tally, failures));
         Ok(batch)
+    }
+
+    /// Screens a case that ran out of time, under the full limit. Also says whether it passes and
+    /// is merely long: a quick one can only have hung because of those before it.
+    fn screen_again(
+        &mut self,
+        scenario: Scenario<A>,
+        sweep: &Sweep,
+        index: usize,
+    ) -> anyhow::Result<(Screening, bool)> {
+        let (mut filters, limit) = (sweep.filters.clone(), self.pairing.settings.timeout);
+        let start = Instant::now();
+        let screening = (self.rig).screen(scenario, &mut filters, sweep.judges(index), limit)?;
+        let is_long = screening.passed() && start.elapsed() > SHORT_LIMIT / 4;
+        Ok((screening, is_long))
     }
 
     /// Looks again at a scenario that seems to fail, and says whether it does.
@@ -216,12 +239,12 @@ impl<'a, A: Api> Searcher<'a, A> {
                     (Some(symptom), Likeness::Seen(symptom, cause))
                 }),
             };
-            let (goal, ends_worker) = (Goal { test, symptom }, failure.death().is_some());
+            let death = failure.death().map(|death| death.cause);
             Suspect {
                 scenario: failure.scenario,
-                goal,
+                goal: Goal { test, symptom },
                 likeness,
-                ends_worker,
+                death,
             }
         }))
     }

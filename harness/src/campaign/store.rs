@@ -5,8 +5,9 @@
 //! progress.svg           a plot of that progress
 //! pending/*.scenario     failing cases that wait to be shrunk
 //! pool/*.scenario        cases that reached new code in an oracle with coverage counters
+//! unrepeated/*.scenario  cases that failed once, and not again
 //! CAUSE/                 one finding:
-//!   shrunk.scenario  report.txt  reproducer.c  finding.json  also-*.scenario
+//!   shrunk.scenario  report.txt  reproducer.c  finding.json  also-*.scenario  also-CAUSE/
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
 
 use super::Summary;
 use crate::corpus::Kind;
@@ -32,7 +34,9 @@ const STATE: &str = "campaign.json";
 const PLOT: &str = "progress.svg";
 const PENDING: &str = "pending";
 const POOL: &str = "pool";
+const UNREPEATED: &str = "unrepeated";
 const VARIANT: &str = "also-";
+const REPORT: &str = "report.txt";
 const ENTRY: &str = "finding.json";
 /// The scenario's file in a finding's folder.
 pub const FINDING_SCENARIO: &str = "shrunk.scenario";
@@ -63,7 +67,7 @@ struct State {
 impl State {
     /// Makes a folder a campaign's, unless that would put other files at risk.
     fn begin(folder: &Path, api: ApiName) -> anyhow::Result<Self> {
-        for path in [PLOT, PENDING, POOL].map(|name| folder.join(name)) {
+        for path in [PLOT, PENDING, POOL, UNREPEATED].map(|name| folder.join(name)) {
             let shown = path.display();
             ensure!(
                 !path.exists(),
@@ -95,6 +99,7 @@ impl State {
 pub enum Shelf {
     Pending,
     Pool,
+    Unrepeated,
 }
 
 pub struct Store {
@@ -112,7 +117,7 @@ pub struct Entry {
     version: u32,
     /// The names for its cause.
     pub causes: Vec<String>,
-    /// What its failures need or show, besides: see [`Api::clues`].
+    /// What all its failures need or show: see [`Api::clues`].
     #[serde(default)]
     pub clues: BTreeSet<String>,
     /// The known divergence that it is an instance of.
@@ -192,6 +197,7 @@ impl Store {
         self.folder.join(match shelf {
             Shelf::Pending => PENDING,
             Shelf::Pool => POOL,
+            Shelf::Unrepeated => UNREPEATED,
         })
     }
 
@@ -242,21 +248,17 @@ impl Store {
     pub fn add<A: Api>(
         &self,
         failure: &Failure<A>,
-        causes: Vec<String>,
+        (causes, clues): (Vec<String>, BTreeSet<String>),
         known: Option<String>,
         pairing: &Pairing,
     ) -> anyhow::Result<(Entry, Finding)> {
-        let stem = slug(&causes[0]);
-        let mut names =
-            std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}-{count}")));
-        let folder =
-            names.find_map(|name| Some(self.folder.join(name)).filter(|folder| !folder.exists()));
+        let folder = unused_path(&self.folder, &slug(&causes[0]));
         let entry = Entry {
             version: VERSION,
             causes,
-            clues: BTreeSet::new(),
+            clues,
             known,
-            folder: folder.expect("there is no end of names"),
+            folder,
         };
         let finding = entry.finding(failure, pairing);
         let report = anstream::adapter::strip_str(&finding.to_string()).to_string();
@@ -265,7 +267,7 @@ impl Store {
             + &A::reproducer(&failure.scenario, &failure.expected);
         for (name, contents) in [
             (FINDING_SCENARIO, failure.scenario.to_string()),
-            ("report.txt", report),
+            (REPORT, report),
             ("reproducer.c", reproducer),
         ] {
             files::write(&entry.folder.join(name), contents, Existing::Keep)?;
@@ -289,45 +291,51 @@ impl Entry {
     }
 
     /// Keeps another way to bring out the same fault, if it is put down to something else first.
-    pub fn add_variant(&self, scenario: &str, cause: &str) -> anyhow::Result<()> {
+    pub fn add_variant<A: Api>(&self, scenario: &Scenario<A>, cause: &str) -> anyhow::Result<()> {
         let name = format!("{VARIANT}{}.{}", slug(cause), Kind::Scenario.extension());
         let path = self.folder.join(name);
         if self.causes[0] == cause || path.exists() {
             return Ok(());
         }
-        files::write(&path, scenario, Existing::Keep)
+        files::write(&path, scenario.to_string(), Existing::Keep)
     }
 
-    pub fn note_clues(&mut self, clues: &[String]) -> anyhow::Result<()> {
-        self.clues.extend(clues.iter().cloned());
+    /// Keeps the clues that one more of its failures has too, and those that have become causes.
+    pub fn narrow_clues(&mut self, clues: &BTreeSet<String>) -> anyhow::Result<()> {
+        (self.clues).retain(|clue| clues.contains(clue) || self.causes.contains(clue));
         self.save()
     }
 
-    /// Takes over another finding, with which it has `cause` in common, and removes its folder.
+    /// Takes in the folder of another finding, with which it has `cause` in common.
     pub fn absorb(&mut self, other: Self, cause: &String) -> anyhow::Result<()> {
-        self.add_variant(&files::read_text(&other.scenario())?, &other.causes[0])?;
-        for variant in other.variants()? {
-            let name = variant.file_name().expect("a variant has a name");
-            fs::rename(&variant, self.folder.join(name))?;
-        }
         for cause in other.causes.iter().chain([cause]) {
             if !self.causes.contains(cause) {
                 self.causes.push(cause.clone());
             }
         }
-        self.clues.extend(other.clues);
         self.save()?;
-        // Without this file, what a kill may leave of the folder is no finding.
-        fs::remove_file(other.folder.join(ENTRY))?;
-        Ok(fs::remove_dir_all(other.folder)?)
+        let inside = unused_path(
+            &self.folder,
+            &format!("{VARIANT}{}", slug(&other.causes[0])),
+        );
+        fs::rename(&other.folder, &inside)?;
+        let [old, new] = [&other.folder, &inside].map(|folder| folder.join(FINDING_SCENARIO));
+        let report = files::read_text(&inside.join(REPORT))?;
+        let report = report.replace(&*old.to_string_lossy(), &new.to_string_lossy());
+        files::write(&inside.join(REPORT), report, Existing::Replace)
     }
 
+    /// The other scenarios in its folder, and in those that it has taken in.
     pub fn variants(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let mut paths = list(&self.folder)?;
-        paths.retain(|path| {
-            path.file_name()
-                .is_some_and(|name| name.as_encoded_bytes().starts_with(VARIANT.as_bytes()))
-        });
+        let is_ours = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            name.starts_with(VARIANT) || entry.depth() > 1 && name == FINDING_SCENARIO
+        };
+        let walk = WalkDir::new(&self.folder).min_depth(1).sort_by_file_name();
+        let entries = walk.into_iter().filter_entry(is_ours);
+        let mut paths: Vec<_> =
+            (entries.map(|entry| entry.map(DirEntry::into_path))).collect::<Result<_, _>>()?;
+        paths.retain(|path| path.is_file());
         Ok(paths)
     }
 
@@ -338,6 +346,14 @@ impl Entry {
             Existing::Replace,
         )
     }
+}
+
+/// `STEM`, `STEM-2`, `STEM-3`... in a folder: the first that is not there.
+fn unused_path(folder: &Path, stem: &str) -> PathBuf {
+    let numbered = (2..).map(|count| format!("{stem}-{count}"));
+    let mut paths =
+        (std::iter::once(stem.to_owned()).chain(numbered)).map(|name| folder.join(name));
+    (paths.find(|path| !path.exists())).expect("there is no end of names")
 }
 
 /// A cause as a file's name.

@@ -160,6 +160,7 @@ impl Arguments {
                 &summary.pending,
                 "fails, and is shrunk by the next campaign",
             ),
+            (&summary.set_aside, "failed once, and not again"),
         ] {
             for path in paths {
                 _ = writeln!(text, "  {words}: {}", printable(&path.to_string_lossy()));

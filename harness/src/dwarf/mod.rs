@@ -23,6 +23,8 @@ mod sgi;
 mod targets;
 pub mod tree;
 
+use std::collections::BTreeSet;
+
 use arbitrary::Unstructured;
 
 pub use call::{Call, Dbg, Die, Expr, Fde, Ref, Text, section_index, section_symbol};
@@ -123,7 +125,7 @@ impl Api for Dwarf {
         blame::blame(failure, culprit)
     }
 
-    fn clues(failure: &Failure<Self>) -> Vec<String> {
+    fn clues(failure: &Failure<Self>) -> BTreeSet<String> {
         clues::clues(failure)
     }
 

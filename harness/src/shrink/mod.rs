@@ -34,23 +34,31 @@ pub fn shrink<A: Api>(
     budget: Duration,
     stop: &dyn Fn() -> bool,
 ) -> anyhow::Result<Option<Failure<A>>> {
-    let mut attempt = |scenario: &Scenario<A>, care| {
-        let failure = rig.examine(scenario, &goal.test, care)?;
-        anyhow::Ok(failure.filter(|failure| {
-            goal.symptom
-                .is_none_or(|symptom| symptom.is_kept_by(failure))
-        }))
-    };
+    let keeps_symptom =
+        |failure: &Failure<A>| (goal.symptom).is_none_or(|symptom| symptom.is_kept_by(failure));
     let deadline = Instant::now() + budget;
     let stop = || stop() || Instant::now() > deadline;
+    let mut fallback = None;
     // Used workers are far quicker, but may fail only because of what they ran before.
     for care in [Care::Quick, Care::Alone] {
-        let smallest = minimise(scenario, &mut |scenario| attempt(scenario, care), &stop)?;
-        if let Some(failure) = attempt(&smallest, Care::Confirm)? {
-            return Ok(Some(failure));
+        let mut fails = |scenario: &Scenario<A>| {
+            anyhow::Ok(
+                rig.examine(scenario, &goal.test, care)?
+                    .filter(keeps_symptom),
+            )
+        };
+        let smallest = minimise(scenario, &mut fails, &stop)?;
+        match rig.examine(&smallest, &goal.test, Care::Confirm)? {
+            Some(failure) if keeps_symptom(&failure) => return Ok(Some(failure)),
+            // What seemed to hang may be slow, and wrong in another way.
+            other => fallback = other.or(fallback),
         }
     }
-    attempt(scenario, Care::Confirm)
+    let whole = rig.examine(scenario, &goal.test, Care::Confirm)?;
+    Ok(match whole {
+        Some(failure) if keeps_symptom(&failure) => Some(failure),
+        other => fallback.or(other),
+    })
 }
 
 /// Shrinks a scenario, and then the start of it if that already fails on a closer look. What goes

@@ -20,6 +20,8 @@ mod reproducer;
 pub mod table;
 pub mod target;
 
+use std::collections::BTreeSet;
+
 use arbitrary::Unstructured;
 
 use self::bindings::Functions;
@@ -137,7 +139,7 @@ impl Api for Uwx {
         blame::blame(failure, culprit)
     }
 
-    fn clues(failure: &Failure<Self>) -> Vec<String> {
+    fn clues(failure: &Failure<Self>) -> BTreeSet<String> {
         clues::clues(failure)
     }
 

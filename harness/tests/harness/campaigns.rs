@@ -133,6 +133,50 @@ fn a_fault_that_shows_in_many_places_is_one_finding() {
 }
 
 #[test]
+fn faults_with_one_trigger_and_different_effects_are_not_folded() {
+    let sandbox = Sandbox::new();
+    let three = "int dwarf_undef_macro(Dwarf_P_Debug dbg, Dwarf_Unsigned line, char *name, Dwarf_Error *error) {
+            return REAL(dwarf_undef_macro)(dbg, line + (line >> 32 != 0), name, error);
+        }
+        int dwarf_vendor_ext(Dwarf_P_Debug dbg, Dwarf_Unsigned constant, char *text, Dwarf_Error *error) {
+            return REAL(dwarf_vendor_ext)(dbg, (uint32_t)constant, text, error);
+        }
+        int dwarf_start_macro_file(Dwarf_P_Debug dbg, Dwarf_Unsigned line, Dwarf_Unsigned file, Dwarf_Error *error) {
+            if (line >> 32) abort();
+            return REAL(dwarf_start_macro_file)(dbg, line, file, error);
+        }";
+    sandbox.plant("bad.so", Dwarf, three);
+    let ended = sandbox.lockstep("fuzz dwarf --oracle bad.so --cases 300 --seed 1");
+    ended.exits(1).prints("3 findings");
+}
+
+#[test]
+fn a_wrong_result_is_found_though_the_call_is_slow() {
+    let sandbox = Sandbox::new();
+    let slow = "int dwarf_undef_macro(Dwarf_P_Debug dbg, Dwarf_Unsigned line, char *name, Dwarf_Error *error) {
+            if (line == 128) line++, usleep(1000000);
+            return REAL(dwarf_undef_macro)(dbg, line, name, error);
+        }";
+    sandbox.plant("bad.so", Dwarf, slow);
+    let command = "fuzz dwarf --oracle bad.so --cases 600 --seed 1 --shrink-seconds 1";
+    sandbox.lockstep(command).exits(1).prints("/undef_macro/");
+}
+
+#[test]
+fn a_hang_that_needs_earlier_cases_does_not_pass_unseen() {
+    let sandbox = Sandbox::new();
+    let tiring = "Dwarf_P_Expr dwarf_new_expr(Dwarf_P_Debug dbg, Dwarf_Error *error) {
+            static int made;
+            if (++made > 150) hang();
+            return REAL(dwarf_new_expr)(dbg, error);
+        }";
+    sandbox.plant("bad.so", Dwarf, tiring);
+    let command =
+        "fuzz dwarf --oracle bad.so --cases 1500 --seed 1 --shrink-seconds 0.1 --timeout 0.2";
+    sandbox.lockstep(command).exits(1).prints("/new_expr/");
+}
+
+#[test]
 fn two_faults_are_two_findings() {
     let sandbox = Sandbox::new();
     let both = "constant_cut_to_32_bits range_length_cut_to_32_bits";
