@@ -14,7 +14,7 @@ use crate::pairing::Pairing;
 use crate::rig::{Care, Rig, Screening, Sweep, Tally, Test};
 use crate::shrink::Goal;
 use crate::transcript::Cause;
-use crate::worker::SHORT_LIMIT;
+use crate::worker::{PATIENT_LIMIT, SHORT_LIMIT};
 use crate::{Api, Scenario};
 
 /// With an oracle, the judge sees one case in this many, besides those that fail. All that it can
@@ -108,6 +108,10 @@ impl<'a, A: Api> Searcher<'a, A> {
         let sweep = Sweep {
             filters: self.pairing.filters.clone(),
             judging: (baseline.is_none()).then_some(oracle.map_or(1, |_| JUDGED_ONE_IN)),
+            limit: match self.trusts_hangs.load(Ordering::Relaxed) {
+                true => SHORT_LIMIT,
+                false => PATIENT_LIMIT,
+            },
         };
         let Some(screenings) = sweep.run(baseline, oracle, cases, stop)? else {
             return Ok(batch);

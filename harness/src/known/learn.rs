@@ -14,6 +14,7 @@ use crate::pairing::Pairing;
 use crate::rig::{Care, Rig, Sweep, Tally, Test};
 use crate::shrink::{Goal, shrink};
 use crate::text::{self, Role, Statement};
+use crate::worker::SHORT_LIMIT;
 use crate::{Api, Scenario};
 
 /// The generated cases that the rules are tried on.
@@ -102,10 +103,14 @@ impl<A: Api> Learner<'_, A> {
 
     /// The indices of the cases that seem to fail.
     fn screen(&self, sample: &[Case<A>]) -> anyhow::Result<(Vec<usize>, Tally)> {
-        let (filters, judging) = (self.filters(), None);
-        let (mut failing, mut tally) = (Vec::new(), Tally::under(&filters));
+        let sweep = Sweep {
+            filters: self.filters(),
+            judging: None,
+            limit: SHORT_LIMIT,
+        };
+        let (mut failing, mut tally) = (Vec::new(), Tally::under(&sweep.filters));
         let (baseline, oracle) = (self.pairing.baseline.as_ref(), self.pairing.oracle.as_ref());
-        let screenings = Sweep { filters, judging }.run(baseline, oracle, sample, &|| false)?;
+        let screenings = sweep.run(baseline, oracle, sample, &|| false)?;
         for (index, screening) in screenings.into_iter().flatten().enumerate() {
             failing.extend(screening.differs.then_some(index));
             tally += screening.tally;

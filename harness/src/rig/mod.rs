@@ -21,7 +21,7 @@ use crate::difference::Difference;
 use crate::failure::{Failure, Fault};
 use crate::filter::Filters;
 use crate::transcript::Cause;
-use crate::worker::{Counters, Pace, SHORT_LIMIT, Worker};
+use crate::worker::{Counters, PATIENT_LIMIT, Pace, SHORT_LIMIT, Worker};
 use crate::{Api, ApiName, Implementation, Scenario, Transcript};
 
 /// What a scenario can fail.
@@ -179,7 +179,7 @@ impl<A: Api> Rig<A> {
     fn limit(&self, care: Care) -> Duration {
         match care {
             Care::Quick | Care::Alone => SHORT_LIMIT.min(self.timeout),
-            Care::Patient => (10 * SHORT_LIMIT).min(self.timeout),
+            Care::Patient => PATIENT_LIMIT.min(self.timeout),
             Care::Used | Care::Confirm => self.timeout,
         }
     }

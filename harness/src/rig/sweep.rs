@@ -4,6 +4,8 @@
 //! So no scenario and no transcript has to cross between processes. Whatever goes wrong in there
 //! only makes a case suspect, and a suspect is looked at again with each side on its own.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::seat::Source;
@@ -11,7 +13,7 @@ use super::{Oracle, Rig, Screening};
 use crate::cases::Case;
 use crate::filter::Filters;
 use crate::transcript::Cause;
-use crate::worker::{self, Counters, SHORT_LIMIT};
+use crate::worker::{self, Counters};
 use crate::{Api, ApiName, Implementation};
 
 /// How cases are screened.
@@ -21,6 +23,8 @@ pub struct Sweep {
     pub filters: Filters,
     /// If the judge is asked, it sees each case whose index is a multiple of this.
     pub judging: Option<usize>,
+    /// The time after which a case is given up as a suspect.
+    pub limit: Duration,
 }
 
 /// What a worker is told. `cases` is a slice when it is sent, and a vector when it has arrived.
@@ -48,7 +52,7 @@ impl Sweep {
             (None, Some(Oracle::Live(library))) => library,
             // Two libraries in one process could bind to each other's dependencies.
             _ => {
-                let rig = Rig::new(baseline, oracle.cloned(), SHORT_LIMIT);
+                let rig = Rig::new(baseline, oracle.cloned(), self.limit);
                 let screenings = self.clone().screen(rig, 0, cases.iter().cloned());
                 let screenings = screenings.map(|screening| (!stop()).then_some(screening));
                 return screenings.collect::<Option<_>>().transpose();
@@ -63,7 +67,7 @@ impl Sweep {
                 first,
                 cases: &cases[first..],
             };
-            let (done, death) = worker::sweep(host, &order, stop)?;
+            let (done, death) = worker::sweep(host, &order, self.limit, stop)?;
             if stop() {
                 return Ok(None);
             }
@@ -105,7 +109,7 @@ impl Sweep {
                 case.into_scenario()?,
                 &mut self.filters,
                 judging,
-                SHORT_LIMIT,
+                self.limit,
             )
         })
     }
@@ -117,7 +121,7 @@ impl Sweep {
         counters: Counters,
     ) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Screening>>> {
         let order: Order<Vec<Case<A>>> = postcard::from_bytes(order)?;
-        let mut rig = Rig::new(None, None, SHORT_LIMIT);
+        let mut rig = Rig::new(None, None, order.sweep.limit);
         rig.stop_isolating_reference();
         if order.compares {
             rig.dialects.extend(A::dialect(&library).map(String::from));

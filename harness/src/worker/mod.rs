@@ -28,6 +28,8 @@ use crate::{Api, ApiName, Implementation, Scenario, Transcript};
 
 /// The time limit where a suspected hang will be looked at again.
 pub const SHORT_LIMIT: Duration = Duration::from_millis(50);
+/// The same where a long scenario should not be taken for one.
+pub const PATIENT_LIMIT: Duration = Duration::from_millis(500);
 
 /// What a worker loads.
 #[derive(Clone, Debug)]
@@ -55,10 +57,11 @@ pub(crate) fn identify(subject: &Subject) -> anyhow::Result<Identity> {
 pub(crate) fn sweep<T: DeserializeOwned>(
     host: &Implementation,
     order: &impl Serialize,
+    limit: Duration,
     stop: &dyn Fn() -> bool,
 ) -> anyhow::Result<(Vec<T>, Option<Cause>)> {
     let order = postcard::to_stdvec(order)?;
-    let (runs, last) = Worker::new(host).request(Job::Sweep, &order, SHORT_LIMIT, stop)?;
+    let (runs, last) = Worker::new(host).request(Job::Sweep, &order, limit, stop)?;
     let results = runs.iter().map(|run| postcard::from_bytes(&run.bytes));
     Ok((
         results.map_while(Result::ok).collect(),
@@ -186,12 +189,12 @@ impl Worker {
         const SANITIZER_SLOWDOWN: f64 = 8.0;
 
         let sanitized = self.subject.sanitizer() != Sanitizer::None;
-        let with_names = sanitized && limit > SHORT_LIMIT;
         let slowdown = if sanitized { SANITIZER_SLOWDOWN } else { 1.0 };
-        let allowance = match job {
-            Job::Run(_) => input.len() as f64 / BYTES_PER_LIMIT,
-            Job::Sweep => 0.0,
+        let (allowance, is_reported) = match job {
+            Job::Run(_) => (input.len() as f64 / BYTES_PER_LIMIT, limit > SHORT_LIMIT),
+            Job::Sweep => (0.0, false),
         };
+        let with_names = sanitized && is_reported;
         let limit = limit.mul_f64(slowdown * (1.0 + allowance));
         let request = Request {
             job,
