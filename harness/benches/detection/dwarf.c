@@ -129,8 +129,7 @@ Dwarf_Unsigned dwarf_add_line_entry(Dwarf_P_Debug dbg, Dwarf_Unsigned file, Dwar
         column--;
     if (PLANTED(basic_block_lost_after_a_sequence) && seen.ended_sequence)
         basic_block = 0;
-    return REAL(dwarf_add_line_entry)(dbg, file, address, line, (Dwarf_Signed)uleb(column),
-                                      is_stmt, basic_block, error);
+    return REAL(dwarf_add_line_entry)(dbg, file, address, line, column, is_stmt, basic_block, error);
 }
 
 Dwarf_Unsigned dwarf_lne_end_sequence(Dwarf_P_Debug dbg, Dwarf_Addr address, Dwarf_Error *error)

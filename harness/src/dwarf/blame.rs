@@ -7,6 +7,9 @@ use crate::blame::{Blame, Trigger};
 use crate::failure::Failure;
 use crate::text::Statement;
 
+/// The highest tag that takes one byte.
+const LAST_SHORT_TAG: u64 = 0x7f;
+
 /// The calls that other calls need have a lower rank.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
@@ -66,7 +69,10 @@ pub fn blame(failure: &Failure<Dwarf>, culprit: usize) -> Vec<Blame> {
         _ => Some(Rank::Holder),
     };
     let is_suspect = |call: &Call| {
-        Some(rank(call)) == highest && lowest_suspect.is_some_and(|lowest| rank(call) >= lowest)
+        // With nothing else in the scenario, a tag beyond the standard's is there for a reason.
+        let has_odd_tag = matches!(call, Call::NewDie { tag, .. } if tag.0 > LAST_SHORT_TAG);
+        let is_high = lowest_suspect.is_some_and(|lowest| rank(call) >= lowest);
+        Some(rank(call)) == highest && (is_high || has_odd_tag)
     };
     let others = (0..calls.len())
         .rev()

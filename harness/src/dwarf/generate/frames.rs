@@ -80,13 +80,8 @@ impl Generator<'_, '_> {
             .filter(|_| self.draw.one_in(4));
         let (dbg, fde) = (self.dbg(), self.or_null(Some(fde)));
         let (start, length, symbol) = self.range();
-        match self.range_end(start) {
-            Some((end_symbol, end_offset)) => {
-                let length = if end_symbol == 0 {
-                    length
-                } else {
-                    self.draw.rarely_nonzero()
-                };
+        match self.range_end(start, length) {
+            Some((length, end_symbol, end_offset)) => {
                 emit!(
                     self,
                     AddFrameFdeB {

@@ -24,17 +24,18 @@ impl Generator<'_, '_> {
         )
     }
 
-    /// The end symbol and end offset of a range, if the `_b` function is to be called.
-    pub(super) fn range_end(&mut self, start: u64) -> Option<(u64, u64)> {
+    /// The length, end symbol and end offset of a range, if the `_b` function is to be called.
+    pub(super) fn range_end(&mut self, start: u64, length: u64) -> Option<(u64, u64, u64)> {
         let pair = self.unit.flags.symbolic() || self.misuse();
-        match self.draw.below(4) {
+        let (symbol, offset) = match self.draw.below(4) {
             0 if pair && (self.swarm.malformed || self.swarm.misfits) => {
-                Some((self.symbol(), self.address()))
+                (self.symbol(), self.address())
             }
-            0 if pair => Some((self.symbol(), start + self.draw.pick(&[1, 2]))),
-            0 | 1 => Some((0, self.draw.rarely_nonzero())),
-            _ => None,
-        }
+            0 if pair => (self.symbol(), start + self.draw.pick(&[1, 2])),
+            0 | 1 => return Some((length, 0, self.draw.rarely_nonzero())),
+            _ => return None,
+        };
+        Some((self.draw.rarely_nonzero(), symbol, offset))
     }
 
     pub(super) fn arange(&mut self) {
@@ -42,13 +43,8 @@ impl Generator<'_, '_> {
             self.root();
         }
         let (dbg, (start, length, symbol)) = (self.dbg(), self.range());
-        match self.range_end(start) {
-            Some((end_symbol, end_offset)) => {
-                let length = if end_symbol == 0 {
-                    length
-                } else {
-                    self.draw.rarely_nonzero()
-                };
+        match self.range_end(start, length) {
+            Some((length, end_symbol, end_offset)) => {
                 emit!(
                     self,
                     AddArangeB {
