@@ -1,8 +1,9 @@
 //! Deciding which shrunk failures are one fault.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use super::store::{Entry, Store};
+use super::entry::Entry;
 use crate::failure::Failure;
 use crate::finding::Finding;
 use crate::pairing::Pairing;
@@ -33,7 +34,7 @@ impl Findings {
     /// known divergence that it is an instance of.
     pub fn enter<A: Api>(
         &mut self,
-        store: &Store,
+        folder: &Path,
         failure: &Failure<A>,
         known: Option<String>,
         pairing: &Pairing,
@@ -50,7 +51,13 @@ impl Findings {
                 entry.add_variant(&failure.scenario, &causes[0])?;
                 entry.narrow_clues(&clues)?;
             }
-            None => (self.all).push(store.add(failure, (causes, clues.clone()), known, pairing)?),
+            None => (self.all).push(Entry::create(
+                folder,
+                failure,
+                (causes, clues.clone()),
+                known,
+                pairing,
+            )?),
         }
         clues.iter().try_for_each(|clue| self.fold(clue))
     }

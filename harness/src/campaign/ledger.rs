@@ -288,7 +288,10 @@ impl<A: Api> Ledger<A> {
                 Likeness::Seen(..) => None,
             };
             match failure {
-                Some(failure) => self.findings.enter(&self.store, &failure, known, pairing)?,
+                Some(failure) => {
+                    self.findings
+                        .enter(self.store.folder(), &failure, known, pairing)?
+                }
                 // It was only slow.
                 None if is_hang => {}
                 None => {

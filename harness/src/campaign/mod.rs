@@ -3,6 +3,7 @@
 //! Each case follows from the seed and its number, and results are taken in the order of those
 //! numbers. So a campaign gives the same findings on any number of threads.
 
+mod entry;
 mod findings;
 mod ledger;
 mod pool;
@@ -17,7 +18,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub use store::{FINDING_SCENARIO, Sample};
+pub use entry::FINDING_SCENARIO;
+pub use store::Sample;
 
 use self::ledger::{Ledger, Task};
 use self::search::Searcher;

@@ -10,36 +10,27 @@
 //!   shrunk.scenario  report.txt  reproducer.c  finding.json  also-*.scenario  also-CAUSE/
 //! ```
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use walkdir::{DirEntry, WalkDir};
 
 use super::Summary;
+use super::entry::Entry;
 use crate::corpus::Kind;
-use crate::failure::Failure;
 use crate::files::{self, Existing};
-use crate::finding::Finding;
-use crate::pairing::Pairing;
-use crate::rig::Oracle;
-use crate::{Api, ApiName, Scenario, c_source, report};
+use crate::{Api, ApiName, Scenario, report};
 
 /// The version of the two JSON files.
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 const STATE: &str = "campaign.json";
 const PLOT: &str = "progress.svg";
 const PENDING: &str = "pending";
 const POOL: &str = "pool";
 const UNREPEATED: &str = "unrepeated";
-const VARIANT: &str = "also-";
-const REPORT: &str = "report.txt";
-const ENTRY: &str = "finding.json";
-/// The scenario's file in a finding's folder.
-pub const FINDING_SCENARIO: &str = "shrunk.scenario";
 /// Past this many samples, every other one is dropped.
 const MAX_SAMPLES: usize = 1000;
 
@@ -109,21 +100,6 @@ pub struct Store {
     before: Sample,
     /// Keeps other campaigns out, until this process ends.
     _lock: File,
-}
-
-/// One finding's folder, and what `finding.json` holds for a later campaign.
-#[derive(Serialize, Deserialize)]
-pub struct Entry {
-    version: u32,
-    /// The names for its cause.
-    pub causes: Vec<String>,
-    /// What all its failures need or show: see [`Api::clues`].
-    #[serde(default)]
-    pub clues: BTreeSet<String>,
-    /// The known divergence that it is an instance of.
-    pub known: Option<String>,
-    #[serde(skip)]
-    pub folder: PathBuf,
 }
 
 impl Store {
@@ -231,138 +207,13 @@ impl Store {
 
     /// The findings of earlier campaigns.
     pub fn entries(&self) -> anyhow::Result<Vec<Entry>> {
-        let folders = list(&self.folder)?
-            .into_iter()
-            .filter(|folder| folder.join(ENTRY).exists());
-        folders
-            .map(|folder| {
-                Ok(Entry {
-                    folder: folder.clone(),
-                    ..read_json(&folder.join(ENTRY))?
-                })
-            })
-            .collect()
+        let entries = list(&self.folder)?.into_iter().map(Entry::read);
+        entries.filter_map(Result::transpose).collect()
     }
 
-    /// Writes a new finding's folder. It counts once its last file, `finding.json`, is there.
-    pub fn add<A: Api>(
-        &self,
-        failure: &Failure<A>,
-        (causes, clues): (Vec<String>, BTreeSet<String>),
-        known: Option<String>,
-        pairing: &Pairing,
-    ) -> anyhow::Result<(Entry, Finding)> {
-        let folder = unused_path(&self.folder, &slug(&causes[0]));
-        let entry = Entry {
-            version: VERSION,
-            causes,
-            clues,
-            known,
-            folder,
-        };
-        let finding = entry.finding(failure, pairing);
-        let report = anstream::adapter::strip_str(&finding.to_string()).to_string();
-        let dialect = pairing.oracle.as_ref().and_then(Oracle::dialect);
-        let reproducer = dialect.map(c_source::dialect_notice).unwrap_or_default()
-            + &A::reproducer(&failure.scenario, &failure.expected);
-        for (name, contents) in [
-            (FINDING_SCENARIO, failure.scenario.to_string()),
-            (REPORT, report),
-            ("reproducer.c", reproducer),
-        ] {
-            files::write(&entry.folder.join(name), contents, Existing::Keep)?;
-        }
-        entry.save()?;
-        Ok((entry, finding))
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
-}
-
-impl Entry {
-    pub fn scenario(&self) -> PathBuf {
-        self.folder.join(FINDING_SCENARIO)
-    }
-
-    pub fn finding<A: Api>(&self, failure: &Failure<A>, pairing: &Pairing) -> Finding {
-        let finding = Finding::new(failure, &self.scenario().to_string_lossy(), pairing);
-        Finding {
-            known: self.known.clone(),
-            ..finding
-        }
-    }
-
-    /// Keeps another way to bring out the same fault, if it is put down to something else first.
-    pub fn add_variant<A: Api>(&self, scenario: &Scenario<A>, cause: &str) -> anyhow::Result<()> {
-        let name = format!("{VARIANT}{}.{}", slug(cause), Kind::Scenario.extension());
-        let path = self.folder.join(name);
-        if self.causes[0] == cause || path.exists() {
-            return Ok(());
-        }
-        files::write(&path, scenario.to_string(), Existing::Keep)
-    }
-
-    /// Keeps the clues that one more of its failures has too, and those that have become causes.
-    pub fn narrow_clues(&mut self, clues: &BTreeSet<String>) -> anyhow::Result<()> {
-        (self.clues).retain(|clue| clues.contains(clue) || self.causes.contains(clue));
-        self.save()
-    }
-
-    /// Takes in the folder of another finding, with which it has `cause` in common.
-    pub fn absorb(&mut self, other: Self, cause: &String) -> anyhow::Result<()> {
-        for cause in other.causes.iter().chain([cause]) {
-            if !self.causes.contains(cause) {
-                self.causes.push(cause.clone());
-            }
-        }
-        self.save()?;
-        let inside = unused_path(
-            &self.folder,
-            &format!("{VARIANT}{}", slug(&other.causes[0])),
-        );
-        fs::rename(&other.folder, &inside)?;
-        let [old, new] = [&other.folder, &inside].map(|folder| folder.join(FINDING_SCENARIO));
-        let report = files::read_text(&inside.join(REPORT))?;
-        let report = report.replace(&*old.to_string_lossy(), &new.to_string_lossy());
-        files::write(&inside.join(REPORT), report, Existing::Replace)
-    }
-
-    /// The other scenarios in its folder, and in those that it has taken in.
-    pub fn variants(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let is_ours = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            name.starts_with(VARIANT) || entry.depth() > 1 && name == FINDING_SCENARIO
-        };
-        let walk = WalkDir::new(&self.folder).min_depth(1).sort_by_file_name();
-        let entries = walk.into_iter().filter_entry(is_ours);
-        let mut paths: Vec<_> =
-            (entries.map(|entry| entry.map(DirEntry::into_path))).collect::<Result<_, _>>()?;
-        paths.retain(|path| path.is_file());
-        Ok(paths)
-    }
-
-    fn save(&self) -> anyhow::Result<()> {
-        files::write(
-            &self.folder.join(ENTRY),
-            serde_json::to_vec_pretty(self)?,
-            Existing::Replace,
-        )
-    }
-}
-
-/// `STEM`, `STEM-2`, `STEM-3`... in a folder: the first that is not there.
-fn unused_path(folder: &Path, stem: &str) -> PathBuf {
-    let numbered = (2..).map(|count| format!("{stem}-{count}"));
-    let mut paths =
-        (std::iter::once(stem.to_owned()).chain(numbered)).map(|name| folder.join(name));
-    (paths.find(|path| !path.exists())).expect("there is no end of names")
-}
-
-/// A cause as a file's name.
-fn slug(cause: &str) -> String {
-    let words = cause.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    words
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("-")
 }
 
 /// What is in a folder, in order. A missing folder is empty.
@@ -377,7 +228,7 @@ fn list(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
     let text = files::read_text(path)?;
     let parse = || {
         let value: serde_json::Value = serde_json::from_str(&text)?;
