@@ -31,6 +31,8 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
     rehearsal.session.keep_answers();
     let mut edits = Vec::new();
     for (index, statement) in statements.iter().enumerate() {
+        let failure = rehearsal.session.client(|client| client.failure);
+        let refused_registers = failure.is_some_and(|failure| failure.space == Space::REGISTER);
         for call in rehearsal.session.prepare(index, statement) {
             rehearsal.session.call(&call, &mut drop);
         }
@@ -53,6 +55,10 @@ pub fn edits(statements: &[Statement], filters: &mut Filters) -> Edits {
                 }
                 | Setup::Repair {},
             ) => rehearsal.note_client_change(),
+            // A new failure ends the old one.
+            Statement::Setup(Setup::Fail { .. }) if refused_registers => {
+                rehearsal.note_client_change()
+            }
             _ => {}
         }
     }

@@ -89,3 +89,13 @@ fn with_them_a_campaign_against_libuwx_finds_nothing() {
         .lockstep("fuzz uwx --oracle original.so --seed 1 --cases 1000 --jobs 1")
         .exits(0);
 }
+
+#[test]
+fn a_failure_that_replaces_that_of_the_registers_is_a_repair() {
+    let text =
+        "lockstep uwx 1\nfunction 0\nR3 prologue 0\nP3 rp_gr 32\nP3 pfs_gr 32\nP9 1 32\nR1 body 1
+        fail register\ninit_context 0\nstep\nfail table\nget_reg priunat";
+    let mut filters = lockstep::filter::Filters::new(["priunat-stale"]);
+    let filtered = filters.apply::<lockstep::uwx::Uwx>(&text.parse().unwrap());
+    assert!(filtered.to_string().ends_with("fail table\n"), "{filtered}");
+}
