@@ -290,7 +290,8 @@ impl<A: Api> Ledger<A> {
             match failure {
                 Some(failure) => {
                     self.findings
-                        .enter(self.store.folder(), &failure, known, pairing)?
+                        .enter(self.store.folder(), &failure, known, pairing)?;
+                    self.summary.findings = self.findings.iter().cloned().collect();
                 }
                 // It was only slow.
                 None if is_hang => {}
@@ -299,7 +300,6 @@ impl<A: Api> Ledger<A> {
                     self.set_aside(&suspect.scenario)?;
                 }
             }
-            self.summary.findings = self.findings.iter().cloned().collect();
             let held = self.summary.pending.remove(0);
             if !self.summary.pending.contains(&held) {
                 self.store.release(&held)?;

@@ -129,14 +129,14 @@ impl<A: Api> Lane<A> {
         scenario: &Scenario<A>,
         before: &[Case<'_, A>],
     ) -> anyhow::Result<Option<Finding>> {
-        let (filters, limit) = (&self.pairing.filters, self.pairing.settings.timeout);
+        let (mut filters, limit) = (self.pairing.filters.clone(), self.pairing.settings.timeout);
         self.rig.refresh();
         for &(_, earlier) in before {
-            (self.rig).screen(earlier.clone(), &mut filters.clone(), false, limit)?;
+            (self.rig).screen(earlier.clone(), &mut filters, false, limit)?;
         }
         let failure = self
             .rig
-            .examine(scenario, &Test::Compare(filters.clone()), Care::Used)?;
+            .examine(scenario, &Test::Compare(filters), Care::Used)?;
         Ok(failure.map(|failure| {
             let mut finding = Finding::new(&failure, &source.name(), &self.pairing);
             finding.summary += ", only after other scenarios in the same process";

@@ -48,6 +48,12 @@ pub enum Care {
     Confirm,
 }
 
+impl Care {
+    fn needs_fresh_workers(self) -> bool {
+        !matches!(self, Self::Quick | Self::Used)
+    }
+}
+
 /// The workers of one comparison. A rig stays on the thread that first uses it.
 pub struct Rig<A: Api> {
     /// The reference, or the baseline.
@@ -124,7 +130,7 @@ impl<A: Api> Rig<A> {
         scenario: &Scenario<A>,
         care: Care,
     ) -> anyhow::Result<Option<Failure<A>>> {
-        if !matches!(care, Care::Quick | Care::Used) {
+        if care.needs_fresh_workers() {
             self.expected.refresh();
         }
         let limit = self.limit(care);
@@ -147,7 +153,7 @@ impl<A: Api> Rig<A> {
         filters: &mut Filters,
         care: Care,
     ) -> anyhow::Result<Option<Failure<A>>> {
-        if !matches!(care, Care::Quick | Care::Used) {
+        if care.needs_fresh_workers() {
             self.refresh();
         }
         let (scenario, limit) = (filters.apply(scenario), self.limit(care));
